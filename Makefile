@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: demo test lint export sync-check docs bench
+
+demo: .venv/.data
+	$(BIN)/puregam demo
+
+test: .venv/.dev
+	$(BIN)/nbdev_test --n_workers 2
+	$(BIN)/pytest -q
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+export: .venv/.dev
+	$(BIN)/ruff format -q
+	$(BIN)/nbdev_clean
+	$(BIN)/nbdev_export
+
+sync-check: .venv/.dev quarto
+	bash .ci/sync-check
+
+docs: .venv/.dev quarto
+	$(BIN)/nbdev_docs
+
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks --data "$(DATA)"
+
+# Without this check, nbdev would try to download Quarto.
+.PHONY: quarto
+quarto:
+	@command -v quarto >/dev/null || { echo "This needs Quarto on the PATH: see quarto.org" >&2; exit 1; }
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# One marker for each installed extra.
+.venv/.%: settings.ini setup.py | $(BIN)/python
+	$(BIN)/python -m pip install -q -e ".[$*]"
+	touch $@

@@ -1,0 +1,33 @@
+project:
+  type: website
+  output-dir: _docs
+
+format:
+  html:
+    theme: default
+    css: styles.css
+    toc: true
+    html-math-method: mathml  # needs no network
+
+website:
+  title: puregam
+  search: true
+  page-navigation: true
+  sidebar:
+    style: docked
+    collapse-level: 2
+    contents:
+      - text: Home
+        href: index.ipynb
+      - section: Guide
+        contents: [80_tutorial.ipynb, 81_inputs.ipynb, 82_results.ipynb, 83_developing.ipynb]
+      - section: Tables in
+        contents: "1*.ipynb"
+      - section: Pure terms
+        contents: ["2*.ipynb", 30_model.ipynb]
+      - section: The solver
+        contents: "4*.ipynb"
+      - section: Explaining and saving
+        contents: "5*.ipynb"
+      - section: Files and commands
+        contents: "6*.ipynb"

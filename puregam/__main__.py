@@ -1,0 +1,7 @@
+"""`python -m puregam`."""
+
+import sys
+
+from puregam.cli import main
+
+sys.exit(main())
