@@ -57,6 +57,18 @@ def _unit_interval(rising: Floats) -> Floats:
     return unit
 
 
+def _robust_z(distinct: Floats, shares: Floats) -> Floats:
+    "Standard scores whose mean and deviation are not swayed by the outer twentieth of the values at each end."
+    outer = len(distinct) // 20
+    low, width = distinct[outer], distinct[-1 - outer] - distinct[outer]
+    with np.errstate(over="ignore"):
+        unit = np.clip((distinct - low) / width, -1e30, 1e30)
+    core = np.clip(unit, 0, 1)
+    mean = np.average(core, weights=shares)
+    z: Floats = (unit - mean) / np.sqrt(np.average((core - mean) ** 2, weights=shares))
+    return z
+
+
 def _representative_rows(values: Floats) -> Ints:
     "Enough rows to place knots by, among them both extremes and a missing value."
     missing = np.isnan(values)
@@ -95,10 +107,10 @@ class Margin:
         self._missing_share = weights[~present].sum() / weights.sum()
         self._value = self._rank = np.zeros(len(self.distinct))
         if len(self.distinct) > 1 and not categorical:
-            unit = _unit_interval(self.distinct)
-            rank = _unit_interval(np.cumsum(self._shares) - self._shares / 2)
-            self._value = 2 * np.arcsinh(standardise(unit, self._shares) / 2)
-            self._rank = standardise(RANK_SHARE * rank + (1 - RANK_SHARE) * unit, self._shares)
+            z = _robust_z(self.distinct, self._shares)
+            rank, reach = _unit_interval(np.cumsum(self._shares) - self._shares / 2), _unit_interval(np.arcsinh(z / 4))
+            self._value = 2 * np.arcsinh(z / 2)
+            self._rank = standardise(RANK_SHARE * rank + (1 - RANK_SHARE) * reach, self._shares)
         self._axes: dict[int, Axis] = {}
         self._scales: dict[Axis, Scales] = {}
 

@@ -11,15 +11,19 @@ import io
 import itertools
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cache, reduce
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from bs4.dammit import UnicodeDammit
 
-from .columns import Kind, as_frame, find_column
+from .columns import Kind, find_column, refuse_repeats
 from .parsing import strip_missing
+from .runtime import Floats
 from .saving import PathLike
 from .spelling import decimal_mark, guess_kind, read_dates, read_numbers, read_times
 
@@ -55,24 +59,49 @@ def find_header(text: str, wanted: Collection[str]) -> Header:
     return max(options, key=lambda option: option[0])[1]
 
 # %% ../nbs/61_files.ipynb #70bee91e
-def _read_cells(text: str, header: Header) -> pd.DataFrame:
-    "Every cell as stripped text, without blank rows and unnamed columns."
+def _read_cells(text: str, header: Header) -> list[pa.ChunkedArray]:
+    "Each column as stripped text, null where it is empty, and without blank rows."
     places, rows = [str(place) for place in range(len(header.names))], text[header.end :]
-    if not rows.strip():
+    if not rows or rows.isspace():
         raise ValueError("it has a header but no rows")
 
     def on_ragged(row: pyarrow.csv.InvalidRow) -> str:
         return "error" if row.text.strip(f" \t\x1a{header.separator}") else "skip"
 
     table = pyarrow.csv.read_csv(
-        io.BytesIO(rows.encode()),
+        pa.BufferReader(rows.encode()),
         pyarrow.csv.ReadOptions(column_names=places, block_size=1 << 24),
         pyarrow.csv.ParseOptions(delimiter=header.separator, newlines_in_values=True, invalid_row_handler=on_ragged),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string())),
     )
-    cells = table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow")).apply(lambda cells: cells.str.strip())
-    kept: pd.DataFrame = cells.loc[(cells != "").any(axis=1), [bool(name) for name in header.names]]
-    return kept.set_axis([name for name in header.names if name], axis=1).reset_index(drop=True)
+    empty, null = pa.scalar(""), pa.scalar(None, pa.string())
+    columns = [pc.if_else(pc.equal(cells, empty), null, cells) for cells in map(pc.utf8_trim_whitespace, table.columns)]
+    is_filled = reduce(pc.or_, map(pc.is_valid, columns))
+    return columns if pc.all(is_filled).as_py() else [cells.filter(is_filled) for cells in columns]
+
+
+def _read_columns(path: PathLike, wanted: Collection[str]) -> tuple[dict[str, pa.ChunkedArray], str]:
+    "The columns that have names, and the separator."
+    text = _decode(path)
+    try:
+        header = find_header(text, wanted)
+        columns = dict(zip(header.names, _read_cells(text, header), strict=True))
+    except (ValueError, csv.Error) as error:
+        raise ValueError(f"{path} cannot be read as a table: {error}") from error
+    refuse_repeats([name for name in header.names if name])
+    columns.pop("", None)
+    for name in wanted:
+        if name not in columns:
+            find_column(name, list(columns), f"{path} should have")
+    return columns, header.separator
+
+# %% ../nbs/61_files.ipynb #3f7a47ab
+def _plain_numbers(cells: pa.ChunkedArray) -> Floats | None:
+    "A column that holds nothing but numbers with a decimal point, as most do. This is ten times faster than a pattern."
+    try:
+        return np.asarray(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
 
 
 def read_table(
@@ -83,30 +112,38 @@ def read_table(
     day_first: bool | None = None,  # the order of dates, if the file cannot show it
 ) -> pd.DataFrame:
     "A file as a typed table."
-    text = _decode(path)
-    try:
-        header = find_header(text, kinds)
-        cells = _read_cells(text, header)
-    except (ValueError, csv.Error) as error:
-        raise ValueError(f"{path} cannot be read as a table: {error}") from error
-    cells, _ = as_frame(cells)
-    for name in kinds:
-        find_column(name, list(cells.columns), f"{path} should have")
+    columns, separator = _read_columns(path, kinds)
+    names = [name for name in columns if guess_others or name in kinds]
+    plain = {name: _plain_numbers(columns[name]) for name in names if kinds.get(name, "number") == "number"}
 
-    stripped = {name: strip_missing(cells[name]) for name in cells.columns if guess_others or name in kinds}
-    found = {name: kinds.get(name) or guess_kind(column) for name, column in stripped.items()}
-    decimal = decimal or decimal_mark([stripped[name] for name in found if found[name] == "number"], header.separator)
+    def text(name: str) -> pd.Series:
+        return pd.Series(pd.arrays.ArrowStringArray(columns[name]), name=name)
+
+    @cache
+    def stripped(name: str) -> pd.Series:
+        return strip_missing(text(name))
+
+    found: dict[str, Kind] = {
+        name: "number" if plain.get(name) is not None else kinds.get(name) or guess_kind(stripped(name))
+        for name in names
+    }
+    numbers = [name for name in names if found[name] == "number"]
+    if decimal is None:
+        could_be_comma = separator == ";" or any(plain[name] is None for name in numbers)
+        decimal = decimal_mark(map(stripped, numbers), separator) if could_be_comma else "."
 
     def typed(name: str) -> object:
         remedy = "Correct it" + ("." if name in kinds else ", or name the column in --categorical.")
         match found[name]:
+            case "number" if decimal == "." and plain[name] is not None:
+                return plain[name]
             case "number":
-                return read_numbers(stripped[name], decimal, remedy)
+                return read_numbers(stripped(name), decimal, remedy)
             case "date":
-                return read_dates(stripped[name], day_first, remedy)
+                return read_dates(stripped(name), day_first, remedy)
             case "time":
-                return read_times(stripped[name], remedy)
-            case "category":  # `NA` may be a level here, as Namibia's code is
-                return cells[name].mask(cells[name] == "").astype("category")
+                return read_times(stripped(name), remedy)
+            case "category":  # not stripped: `NA` may be a level here, as Namibia's code is
+                return text(name).astype("category")
 
-    return pd.DataFrame({name: typed(name) for name in found}, cells.index)
+    return pd.DataFrame({name: typed(name) for name in names}, copy=False)

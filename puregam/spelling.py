@@ -6,14 +6,13 @@
 __all__ = ['guess_kind', 'decimal_mark', 'read_numbers', 'read_dates', 'read_times']
 
 # %% ../nbs/60_spelling.ipynb #6ccbf2e5
-import contextlib
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from .columns import Kind
-from .parsing import as_floats, is_number, parse_numbers, refuse
+from .parsing import is_number, parse_numbers, refuse
 from .runtime import Floats
 
 # %% ../nbs/60_spelling.ipynb #bfd441e7
@@ -60,9 +59,6 @@ def decimal_mark(columns: Iterable[pd.Series], separator: str) -> str:
 
 
 def read_numbers(text: pd.Series, decimal: str, remedy: str) -> Floats:
-    if decimal == ".":
-        with contextlib.suppress(ValueError):  # plain numbers need no pattern, which is ten times faster
-            return as_floats(text.astype("float64[pyarrow]"))
     numbers = parse_numbers(text, decimal)
     refuse(f"Column {text.name!r}", np.isnan(numbers) & text.notna(), "is not a number", remedy, text)
     return numbers

@@ -13,6 +13,7 @@ import numpy as np
 from ..grids import join, resample
 from ..kernels import Priors
 from ..rows import Rows
+from ..runtime import Workers
 from .evidence import evidence_needed
 from .joint import PRECONDITIONER_ROWS, Solution, solve_jointly
 from .resolutions import LADDERS
@@ -52,7 +53,9 @@ class Learner:
             for features, rung in rungs.items()
         ]
         self.rows.prepare([grid for grid, _ in plans])
-        for term in self.rows.workers.map(lambda plan: TermFit(*plan, self.rows, self.priors), plans):
+        # Small terms on few rows are mostly Python, so threads would only queue for the interpreter.
+        workers = self.rows.workers if len(self.rows) > 10_000 or any(rungs.values()) else Workers(1)
+        for term in workers.map(lambda plan: TermFit(*plan, self.rows, self.priors), plans):
             if old := self.terms.get(term.features):
                 term.table = resample(old.table, old.grid, term.grid)
             self.terms[term.features] = term
@@ -73,21 +76,28 @@ class Learner:
             term.choose(sums, self.noise)
 
     def _refine(self) -> None:
-        "Take each term up the ladder for as long as it asks for more, and keep the rung with the most evidence."
-        best = {key: term for key, term in self.terms.items() if term.wants_finer}
-        climbing = list(best.values())
-        while climbing:
-            finer = self.add({term.features: term.rung + 1 for term in climbing})
-            self._choose(finer)
-            for term in finer:
+        "Take each term up the ladder for as long as it asks for more and gains by it."
+        while coarse := [term for term in self.terms.values() if term.wants_finer]:
+            fine = self.add({term.features: term.rung + 1 for term in coarse})
+            self._choose(fine)
+            for old, new in zip(coarse, fine, strict=True):
                 # The other terms have adapted to the old table, which tilts the evidence its way. So a term that
                 # already chose the roughest kernel on offer moves up in any case.
-                if term.choice and (best[term.features].is_rough or term.evidence > best[term.features].evidence):
-                    best[term.features] = term
-                else:
-                    best[term.features].may_refine = False
-            climbing = [term for term in finer if term.wants_finer]
-        self.terms.update(best)
+                if not (new.choice and (old.is_rough or new.evidence > old.evidence - 1e-3)):
+                    old.may_refine, self.terms[old.features] = False, old
+
+    def _select(self) -> None:
+        "Switch off the terms with too little evidence, and the weakest newcomers if there are too many at once."
+        for order in set(map(len, self.terms)):
+            terms = self.of_order(order)
+            bar = self.bar(order, [term.evidence for term in terms])
+            for term in terms:
+                if term.evidence < bar:
+                    term.switch_off()
+        newcomers = [term for term in self.terms.values() if term.choice and not term.table.any()]
+        newcomers.sort(key=lambda term: -term.evidence)
+        for term in newcomers[max(10, round(self._total_weight) // 20) :]:
+            term.switch_off()
 
     def step(
         self,
@@ -98,12 +108,7 @@ class Learner:
         self._choose(list(self.terms.values()))
         if refine:
             self._refine()
-        for order in set(map(len, self.terms)):
-            terms = self.of_order(order)
-            bar = self.bar(order, [term.evidence for term in terms])
-            for term in terms:
-                if term.evidence < bar:
-                    term.switch_off()
+        self._select()
         slack, most = (TOLERANCE**2 * self._total_weight, MOST_ITERATIONS) if final else (10 * self.noise, 30)
         solution = solve_jointly(list(self.terms.values()), self.rows, self._sample, slack, most)
         self.residual = solution.residual

@@ -58,10 +58,11 @@ class Screen:
         return dict(zip(map(features_of, self._grids), join(best).tolist(), strict=True))
 
 # %% ../../nbs/44_screening.ipynb #737b733b
-def tame(residual: Floats, noise: float) -> Floats:
-    "The residual, held within 2.5 standard deviations."
-    limit = 2.5 * math.sqrt(noise)
-    return np.clip(residual, -limit, limit)
+def tame(residual: Floats, weights: Floats) -> Floats:
+    "The residual, clipped at 1.5 standard deviations and then scaled back to its old size."
+    size = math.sqrt(np.average(residual**2, weights=weights))
+    clipped = np.clip(residual, -1.5 * size, 1.5 * size)
+    return clipped * (size / (math.sqrt(np.average(clipped**2, weights=weights)) or 1.0))
 
 # %% ../../nbs/44_screening.ipynb #c34093c7
 _SKETCHES = 3

@@ -26,7 +26,7 @@ def _candidates(learner: Learner, order: int, at_least: int) -> tuple[list[Featu
     strongest = sorted(learner.of_order(order - 1), key=lambda term: -term.evidence)[:MOST_PARENTS]
     if not strongest:
         return [], 0
-    parents, residual = [term.features for term in strongest], tame(learner.residual, learner.noise)
+    parents, residual = [term.features for term in strongest], tame(learner.residual, learner.rows.weights)
     picked = shortlist(parents, features, budget, learner.rows, learner.priors, residual, learner.noise)
     return picked, min(possible, len(parents) * len(features))
 
@@ -56,10 +56,11 @@ def search(
     if count is None:
         learner.searched[order] = n_tried
     screen = Screen(candidates, learner.rows, learner.priors)
-    room = TERMS_PER_FEATURE * len(learner.of_order(1)) if count is None else count
+    # Screening ranks only roughly, so for a count we fit some more than asked, and keep the best.
+    room = TERMS_PER_FEATURE * len(learner.of_order(1)) if count is None else count + 10
     for rounds_left in range(ROUNDS, 0, -1):
         present = {term.features: term.evidence for term in learner.of_order(order)}
-        evidence = screen.evidence(tame(learner.residual, learner.noise), learner.noise) | present
+        evidence = screen.evidence(tame(learner.residual, learner.rows.weights), learner.noise) | present
         bar = learner.bar(order, list(evidence.values())) if count is None else -math.inf
         passing = [key for key in evidence if key not in present and evidence[key] >= bar]
         best = sorted(passing, key=lambda key: -evidence[key])[: math.ceil(room / rounds_left)]

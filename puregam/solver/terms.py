@@ -131,7 +131,9 @@ class TermFit:
         "Whether the term uses up much of its basis, and the next rung would give it more."
         if self.choice is None or not self.may_refine:
             return False
-        rank = LADDERS[len(self.grid)][self.rung].rank
+        this, finer = LADDERS[len(self.grid)][self.rung : self.rung + 2]
+        if len(finer.menu) == 1 and not self.is_rough:  # that rung has nothing smooth to offer
+            return False
         dimensions = math.prod(size - 1 for size in shape_of(self.grid))
-        has_room = self._skips_values or (dimensions > rank and len(self.grid) > 1)
-        return has_room and bool(self.choice.shrinkage.sum() > min(0.3 * rank, 0.6 * dimensions))
+        has_room = self._skips_values or (dimensions > this.rank and len(self.grid) > 1)
+        return has_room and bool(self.choice.shrinkage.sum() > min(0.3 * this.rank, 0.6 * dimensions))

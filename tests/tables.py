@@ -1,0 +1,85 @@
+"""Seeded tables, and slow and obvious references, for the tests."""
+
+import numpy as np
+import pandas as pd
+from numpy.testing import assert_allclose
+
+from puregam import PureGAMRegressor
+
+
+def fit(X, y, sample_weight=None, **settings):
+    return PureGAMRegressor(verbose=False, **settings).fit(X, y, sample_weight)
+
+
+def rmse(prediction, truth):
+    return np.sqrt(np.mean((np.asarray(prediction) - np.asarray(truth)) ** 2))
+
+
+def shop(n_rows=1500, seed=0):
+    """Two dependent numbers and two dependent categories, with an interaction of each kind."""
+    rng = np.random.default_rng(seed)
+    size = rng.normal(size=n_rows)
+    price = 0.6 * size + 0.8 * rng.normal(size=n_rows)
+    town = np.array(["east", "north", "west"])[np.digitize(size + rng.normal(size=n_rows), [-0.6, 0.7])]
+    member = rng.random(n_rows) < np.where(town == "east", 0.7, 0.3)
+    y = np.sin(2 * size) + size * price + price * member + 2 * member * (town == "west") + rng.normal(0, 0.3, n_rows)
+    return pd.DataFrame({"size": size, "price": price, "town": town, "member": member}), y
+
+
+def messy(seed):
+    """A table of random size, with random kinds of column, gaps and weights."""
+    rng = np.random.default_rng(seed)
+    n_rows = int(rng.choice([1, 2, 7, 40, 300, 1500]))
+    shared = rng.normal(size=n_rows)
+    kinds = [
+        lambda z: z * 10.0 ** rng.integers(-9, 9),
+        lambda z: np.exp(4 * z),
+        lambda z: np.round(z),
+        lambda z: np.where(z > 1.5, z, 0),
+        lambda z: z > 0.5,
+        lambda z: np.round(z * rng.choice([1, 4, 60])).astype(int).astype(str).astype(object) + "k",
+        lambda z: pd.Timestamp("2020-01-01") + pd.to_timedelta(np.round(100 * z), "D"),
+        lambda z: shared,
+        lambda z: np.ones(n_rows),
+    ]
+    X, latents = {}, []
+    for place in range(rng.integers(1, 7)):
+        latents.append(rng.choice([0, 1, 5]) * shared + rng.normal(size=n_rows))
+        latents[-1] /= 1 + np.abs(latents[-1]).mean()
+        cells = pd.Series(kinds[rng.integers(len(kinds))](latents[-1]))
+        X[f"c{place}"] = cells.mask(rng.random(n_rows) < rng.choice([0, 0, 0.05, 0.6]))
+    y = 5 * np.prod(latents[:3], axis=0) + latents[0] * latents[-1] + rng.choice([0, 0.1, 1]) * rng.normal(size=n_rows)
+    weights = [np.ones(n_rows), rng.integers(1, 4, n_rows), rng.lognormal(0, 2, n_rows)][rng.integers(3)]
+    return pd.DataFrame(X), y, weights
+
+
+def hats(axis, values):
+    """Each row's weight on each slot of an axis."""
+    if axis.categorical:
+        slots = [values == code for code in axis.knots]
+    else:
+        slots = [np.where(np.isnan(values), 0, np.interp(values, axis.knots, unit)) for unit in np.eye(len(axis.knots))]
+    return np.column_stack(slots + [np.isnan(values)] * axis.has_missing).astype(float)
+
+
+def design(grid, values):
+    """Each row's weight on each cell of a grid."""
+    matrix = np.ones((len(values[0]), 1))
+    for axis in grid:
+        matrix = np.einsum("ij,ik->ijk", matrix, hats(axis, values[axis.feature])).reshape(len(matrix), -1)
+    return matrix
+
+
+def assert_pure(model, X, weights, tolerance=1e-7):
+    """Each term is orthogonal to every table on its grid that ignores an axis."""
+    values, shares = model.model_.encode(X), weights / np.sum(weights)
+    for term, (label, effect) in zip(model.model_.terms, model.contributions(X).items(), strict=True):
+        for ignored in term.grid:
+            overlaps = (shares * effect.to_numpy()) @ design([a for a in term.grid if a is not ignored], values)
+            assert_allclose(overlaps, 0, atol=tolerance * model.model_.training.spread, err_msg=label)
+
+
+def assert_same_terms(one, X_one, other, X_other, atol=1e-10):
+    assert one.terms_ == other.terms_
+    assert_allclose(one.intercept_, other.intercept_, rtol=0, atol=atol)
+    assert_allclose(one.contributions(X_one), other.contributions(X_other), rtol=0, atol=atol)

@@ -1,0 +1,92 @@
+"""Saved models open whole, or fail with a clear error."""
+
+import json
+import os
+import stat
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from tables import fit, shop
+
+from puregam import load
+
+SAVED = Path(__file__).with_name("saved")
+
+
+def test_a_version_1_file_gives_the_predictions_that_it_gave_when_saved():
+    """These two files are never regenerated: they stand for the files that users keep."""
+    rows = pd.read_csv(SAVED / "regressor-v1.csv")
+    model = load(SAVED / "regressor-v1.json")
+    assert_allclose(model.predict(rows), rows["prediction"], rtol=1e-12)
+    assert ("size", "price", "member") in model.terms_
+    assert {column.kind for column in model.model_.columns} == {"number", "category", "date", "time"}
+
+
+def test_settings_and_explanations_come_back(tmp_path):
+    X, y = shop()
+    model = fit(X, y, order=np.int64(3), interactions=[("size", "price")], categorical=["member"])
+    model.save(tmp_path / "model.json")
+    again = load(tmp_path / "model.json")
+    assert again.get_params() == model.get_params() | {"verbose": "auto"}
+    assert again.importances_.equals(model.importances_)
+    assert again.pureness(X).equals(model.pureness(X))
+    assert list(again.feature_names_in_) == list(X)
+
+
+def test_an_interrupted_save_leaves_the_old_file(tmp_path, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    path = tmp_path / "model.json"
+    path.write_text("old")
+    monkeypatch.setattr(os, "fsync", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        load(SAVED / "regressor-v1.json").save(path)
+    assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and links")
+def test_saving_keeps_permissions_and_links(tmp_path):
+    path, link = tmp_path / "model.json", tmp_path / "latest.json"
+    path.touch(0o600)
+    link.symlink_to(path)
+    load(SAVED / "regressor-v1.json").save(link)
+    assert link.is_symlink()
+    assert (stat.S_IMODE(path.stat().st_mode), path.read_text()[0]) == (0o600, "{")
+
+
+def damage(document, rng):
+    """Replace or delete one entry, at a random depth."""
+    node = document
+    while True:
+        key = list(node)[rng.integers(len(node))] if isinstance(node, dict) else int(rng.integers(len(node)))
+        if not (isinstance(node[key], dict | list) and node[key] and rng.random() < 0.8):
+            break
+        node = node[key]
+    junk = [None, -1, 10**6, 10**400, 0.5, float("nan"), "text", [], [1], {}, True]
+    if rng.random() < 0.2:
+        del node[key]
+    else:
+        node[key] = junk[rng.integers(len(junk))]
+
+
+def test_a_damaged_file_gives_a_working_model_or_a_clear_error(tmp_path):
+    rng, path, refused = np.random.default_rng(0), tmp_path / "model.json", []
+    text, rows = (SAVED / "regressor-v1.json").read_text(), pd.read_csv(SAVED / "regressor-v1.csv")
+    for _ in range(400):
+        document = json.loads(text)
+        damage(document, rng)
+        path.write_text(json.dumps(document))
+        try:
+            model = load(path)
+        except ValueError as error:
+            refused.append(str(error))
+            continue
+        assert "Intercept" in model.summary()
+        if set(rows) >= {column.name for column in model.model_.columns}:
+            assert np.isfinite(model.predict(rows)).all()
+    assert len(refused) > 200
+    assert all("model.json" in message for message in refused)
