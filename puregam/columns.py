@@ -41,19 +41,16 @@ def as_frame(table: object) -> tuple[pd.DataFrame, bool]:
         raise TypeError("X is a sparse matrix, which is not supported. Pass X.toarray().")
     if isinstance(table, pd.DataFrame | dict) or (isinstance(table, list) and table and isinstance(table[0], dict)):
         frame = pd.DataFrame(table)
-        if not frame.columns.equals(pd.RangeIndex(frame.shape[1])):
-            names = [str(name) for name in frame.columns]
-            refuse_repeats(names)
-            return frame.set_axis(names, axis=1), True
-    else:
-        cells = np.asarray(table, dtype=object if isinstance(table, list | tuple) else None)
-        if cells.ndim != 2:
-            raise ValueError(
-                f"X must be a table of rows and columns, but its shape is {cells.shape}. "
-                "Reshape your data: X.reshape(-1, 1) is one column, and X.reshape(1, -1) is one row."
-            )
-        frame = pd.DataFrame(cells, copy=False)
-    return frame.set_axis([f"x{place}" for place in range(frame.shape[1])], axis=1), False
+        names = [str(name) for name in frame.columns]
+        refuse_repeats(names)
+        return frame.set_axis(names, axis=1), True
+    cells = np.asanyarray(table, dtype=object if isinstance(table, list | tuple) else None)
+    if cells.ndim != 2:
+        raise ValueError(
+            f"X must be a table of rows and columns, but its shape is {cells.shape}. "
+            "Reshape your data: X.reshape(-1, 1) is one column, and X.reshape(1, -1) is one row."
+        )
+    return pd.DataFrame(cells, columns=[f"x{place}" for place in range(cells.shape[1])], copy=False), False
 
 # %% ../nbs/12_columns.ipynb #3121f85b
 def find_column(name: object, names: Sequence[str], role: str) -> int:
@@ -105,7 +102,7 @@ def as_numbers(cells: pd.Series, kind: Kind, subject: str) -> Floats:
     else:
         times = pd.to_timedelta(cells if cells.dtype.kind == "m" else cells.astype(str), errors="coerce")
         values = as_floats(times.dt.total_seconds())
-    refuse(subject, np.isnan(values) & cells.notna(), f"is not a {kind}", "Correct it, or leave it empty.", cells)
+    refuse(subject, np.isnan(values) & cells.notna(), f"is not a {kind}", "Correct it.", cells)
     return values
 
 # %% ../nbs/12_columns.ipynb #38b085a1
@@ -185,6 +182,8 @@ def _warn_of_numbers_as_text(name: str, levels: Iterable[str]) -> None:
 def learn_column(cells: pd.Series, weights: Floats, categorical: bool = False) -> Column:
     "Find a column's kind and, for a category, its levels among the rows that have weight."
     name, kind = str(cells.name), kind_of(cells)
+    if infer_dtype(cells).startswith("mixed") and is_number(strip_missing(cells).dropna(), ".").all():
+        kind = "number"  # numbers among marks such as `?`, as they come from a spreadsheet
     if kind != "category" and not categorical:
         return Column(name, kind)
     places, values = _distinct(cells)
@@ -209,5 +208,5 @@ def match_columns(table: object, columns: Sequence[Column], named: bool) -> pd.D
     if has_names and present.issuperset(names):
         return frame
     if frame.shape[1] != len(names):
-        raise ValueError(f"X has {frame.shape[1]} features, but the model is expecting {len(names)} features as input.")
+        raise ValueError(f"X has {frame.shape[1]} features, but puregam is expecting {len(names)} features as input.")
     return frame.set_axis(names, axis=1)

@@ -58,6 +58,18 @@ def test_columns_are_matched_by_name(model):
     assert_array_equal(model.predict(X.iloc[:, ::-1].assign(note="extra")), model.predict(X))
 
 
+def test_numbered_columns_are_matched_by_name_too(model):
+    numbered = X.set_axis(range(4), axis=1)
+    assert_array_equal(fit(numbered, y).predict(numbered[[1, 0, 3, 2]]), model.predict(X))
+
+
+def test_masks_and_marks_mean_missing():
+    numbers = X[["size", "price"]]
+    expected = fit(numbers.mask(numbers > 1), y).predict(numbers.mask(numbers > 1))
+    for table in np.ma.masked_greater(numbers.to_numpy(), 1), numbers.astype(object).mask(numbers > 1, "?"):
+        assert_array_equal(fit(table, y).predict(table), expected)
+
+
 def test_contributions_keep_the_index(model):
     assert model.contributions(X[::-7]).index.equals(X[::-7].index)
 

@@ -72,6 +72,15 @@ def test_noise_gets_next_to_no_effect(seed):
     assert sum(len(term) == 2 for term in model.terms_) <= 3
 
 
+def test_many_correlated_columns_do_not_interpolate_the_rows():
+    rng = np.random.default_rng(0)
+    X = 0.8 * rng.normal(size=(1150, 400)) + 0.6 * rng.normal(size=(1150, 1))
+    truth = np.sin(X[:, :5]).sum(axis=1)
+    model = fit(X[:150], truth[:150] + rng.normal(0, 0.5, 150), order=1)
+    assert np.count_nonzero(model.importances_) < 40
+    assert rmse(model.predict(X[150:]), truth[150:]) < 0.25 * truth.std()
+
+
 def test_a_pair_without_main_effects_is_found_among_more_columns_than_rows():
     rng = np.random.default_rng(0)
     X = rng.uniform(-1, 1, (1200, 250))
@@ -119,6 +128,15 @@ def test_heavy_tails_do_not_explode():
     prediction = fit(X[:3000], truth[:3000] + rng.normal(0, 0.1, 3000)).predict(X[3000:])
     assert rmse(prediction, truth[3000:]) < 0.15
     assert np.abs(prediction).max() < 1.5 * np.abs(truth).max()
+
+
+def test_a_few_far_outliers_leave_knots_in_the_tail():
+    """Otherwise the rows at 10 would force a huge value at 1,000, and a new row at 300 would feel it."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 2))
+    X[:12, 0], X[12, 0] = rng.uniform(6, 14, 12), 1000
+    y = np.clip(X[:, 0], -5, 5) * X[:, 1] + rng.normal(0, 0.3, 4000)
+    assert np.abs(fit(X, y).predict([[300, 2], [300, -2]])).max() < 15
 
 
 @pytest.mark.parametrize(
