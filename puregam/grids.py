@@ -36,8 +36,8 @@ def number_axes(grids: Iterable[Grid], lines: dict[Axis, int]) -> list[Axis]:
     return new
 
 
-def locate(axes: Sequence[Axis], values: Sequence[Floats], rows: slice) -> Floats:
-    positions = np.empty((len(axes), rows.stop - rows.start))
+def locate(axes: Sequence[Axis], values: Sequence[Floats], rows: slice, out: Floats | None = None) -> Floats:
+    positions = np.empty((len(axes), rows.stop - rows.start)) if out is None else out
     for line, axis in zip(positions, axes, strict=True):
         line[:] = axis.locate(values[axis.feature][rows])
     return positions

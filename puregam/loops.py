@@ -48,14 +48,14 @@ def interpolate_positions(values: Floats, knots: Floats, missing: float, out: Fl
 @_inlined
 def _first_corner(positions: Floats, axes: tuple[int, ...], shape: tuple[int, ...], row: int, fractions: Floats) -> int:
     "The flat index of the row's lowest corner, or -1 off the grid. Fills in the row's fraction on each axis."
-    cell, inside = 0, True
+    cell, inside = 0.0, True  # a float until the end, which saves a conversion on each axis
     for axis in range(len(shape)):
         position = positions[np.uint64(axes[axis]), np.uint64(row)]
-        slot = min(int(position), shape[axis] - 2)
+        slot = min(np.floor(position), shape[axis] - 2.0)
         fractions[axis] = position - slot
         cell = cell * shape[axis] + slot
         inside &= position >= 0
-    return cell if inside else -1
+    return int(cell) if inside else -1
 
 
 @_inlined

@@ -69,8 +69,13 @@ class Rows:
 
     def prepare(self, grids: Sequence[Grid]) -> None:
         def extend(index: int) -> None:
-            self._positions[index] = np.vstack([self._positions[index], locate(new, self.values, self._blocks[index])])
+            positions = self._positions[index]
+            if len(self._lines) > len(positions):  # spare lines take no memory until they are written
+                self._positions[index] = np.empty((2 * len(self._lines), positions.shape[1]))
+                self._positions[index][:known] = positions[:known]
+            locate(new, self.values, self._blocks[index], out=self._positions[index][known : len(self._lines)])
 
+        known = len(self._lines)
         if new := number_axes(grids, self._lines):
             list(self.workers.map(extend, range(len(self._blocks))))
 

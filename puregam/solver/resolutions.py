@@ -54,8 +54,8 @@ LADDERS = {
         Resolution(449, {ROUGH: 449}),
     ),
     2: (
-        Resolution(17, {BROAD: 32, LOCAL: 32}, 64, 2400),
-        Resolution(17, {BROAD: 100, LOCAL: 100}, 64, 2400),
+        Resolution(21, {BROAD: 32, LOCAL: 32}, 64, 2400),
+        Resolution(21, {BROAD: 100, LOCAL: 100}, 64, 2400),
         Resolution(33, {ROUGH: 300}, 64, 2400),
     ),
     3: (
