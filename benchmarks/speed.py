@@ -1,0 +1,105 @@
+"""Times, which need an otherwise idle machine. Every model gets every core."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from interpret.glassbox import ExplainableBoostingRegressor
+from joblib import cpu_count
+from xgboost import XGBRegressor
+
+from benchmarks.data import folds, sines
+from puregam import PureGAMRegressor, load
+
+# Small to medium, numerical and mixed. EBM needs many minutes on the suite's largest sets.
+EBM_SETS = ["abalone", "airfoil", "wine_red", "kinematics", "deliveries"]
+
+
+def seconds(call: Callable[[], object], repeats: int = 1) -> float:
+    """The median wall-clock time."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times))
+
+
+def _warm_model() -> PureGAMRegressor:
+    X, _, y = sines(2000)
+    return PureGAMRegressor(verbose=False).fit(X, y)
+
+
+def against_ebm(folder: Path) -> pd.DataFrame:
+    """One fit of each model on the first fold, after each has loaded its code and started its workers."""
+    ours, ebm = _warm_model(), ExplainableBoostingRegressor(n_jobs=cpu_count())
+    ebm.fit(np.arange(100.0)[:, None], np.arange(100.0))
+    records = []
+    for name in EBM_SETS:
+        fold = next(folds(name, folder))
+        record: dict[str, object] = {"set": name, "rows": len(fold.y), "columns": fold.X.shape[1]}
+        for label, model in [("puregam", ours), ("EBM", ExplainableBoostingRegressor(n_jobs=cpu_count()))]:
+            record[f"{label} seconds"] = seconds(partial(model.fit, fold.X, fold.y))
+            record[f"{label} error"] = fold.score(model.predict(fold.X_test))
+        records.append(record)
+    return pd.DataFrame(records)
+
+
+def against_xgboost(folder: Path) -> pd.DataFrame:
+    """The median of three fits on simulated rows, and the fit's distance from the truth."""
+    records = []
+    for n_rows in (100_000, 1_000_000):
+        X, truth, y = sines(n_rows)
+        record: dict[str, object] = {"rows": n_rows}
+        for label, model in [("puregam", _warm_model()), ("XGBoost", XGBRegressor(n_jobs=cpu_count()))]:
+            record[f"{label} seconds"] = seconds(partial(model.fit, X, y), 3)
+            record[f"{label} RMS from truth"] = np.sqrt(np.mean((model.predict(X) - truth) ** 2))
+        records.append(record)
+    return pd.DataFrame(records)
+
+
+def _python(*arguments: str, **variables: str) -> None:
+    subprocess.run([sys.executable, *arguments], check=True, capture_output=True, env=os.environ | variables)
+
+
+def start_up(folder: Path) -> pd.DataFrame:
+    """A new process that imports puregam and fits 200 rows, with and without numba's cache."""
+    script = "import numpy, puregam; x = numpy.random.rand(200, 2); puregam.PureGAMRegressor().fit(x, x.prod(1))"
+    with tempfile.TemporaryDirectory() as cache:
+        fit = partial(_python, "-c", script, NUMBA_CACHE_DIR=cache)
+        times = {"first run, which compiles": seconds(fit), "later runs": seconds(fit, 5)}
+    times["puregam --help"] = seconds(partial(_python, "-m", "puregam", "--help"), 5)
+    return pd.DataFrame({"start": list(times), "seconds": list(times.values())})
+
+
+def _time_calls(n_rows: int, n_features: int, scratch: Path) -> dict[str, float]:
+    X, _, y = sines(n_rows, n_features)
+    model, data, saved = _warm_model(), str(scratch / "data.csv"), str(scratch / "model.json")
+    X.assign(y=y).to_csv(data, index=False, float_format="%.6g")
+    return {
+        "fit": seconds(partial(model.fit, X, y)),
+        "predict": seconds(partial(model.predict, X), 3),
+        "predict one row": seconds(partial(model.predict, X[:1]), 9),
+        "contributions": seconds(partial(model.contributions, X), 3),
+        "pureness": seconds(partial(model.pureness, X)),
+        "summary": seconds(model.summary, 3),
+        "save": seconds(partial(model.save, saved), 3),
+        "load": seconds(partial(load, saved), 3),
+        "puregam fit": seconds(partial(_python, "-m", "puregam", "fit", data, "--target", "y", "--out", saved)),
+        "puregam predict": seconds(partial(_python, "-m", "puregam", "predict", saved, data)),
+    }
+
+
+def every_call(folder: Path) -> pd.DataFrame:
+    """Seconds for each public call, on a small, a long and a wide table."""
+    with tempfile.TemporaryDirectory() as scratch:
+        sizes = [(2000, 20), (1_000_000, 20), (500, 5000)]
+        times = {f"{rows:,} × {columns:,}": _time_calls(rows, columns, Path(scratch)) for rows, columns in sizes}
+    return pd.DataFrame(times).reset_index(names="call")
