@@ -7,6 +7,9 @@ format:
     theme: default
     css: styles.css
     toc: true
+    code-overflow: wrap
+    tbl-colwidths: false
+    grid: {body-width: 950px, margin-width: 200px}
     html-math-method: mathml  # needs no network
 
 website:
@@ -24,7 +27,9 @@ website:
       - section: Tables in
         contents: "1*.ipynb"
       - section: Pure terms
-        contents: ["2*.ipynb", 30_model.ipynb]
+        contents:
+          - auto: "2*.ipynb"
+          - 30_model.ipynb
       - section: The solver
         contents: "4*.ipynb"
       - section: Explaining and saving

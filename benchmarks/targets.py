@@ -42,5 +42,5 @@ def check(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     rows = []
     for name, value, relation, bound in _targets(tables):
         is_met = value <= bound if relation == "≤" else value >= bound
-        rows.append((name, f"{value:.3g}", f"{relation} {bound:g}", "met" if is_met else "MISSED"))
+        rows.append((name, f"{value:.4g}", f"{relation} {bound:g}", "met" if is_met else "MISSED"))
     return pd.DataFrame(rows, columns=["figure", "measured", "target", "result"])

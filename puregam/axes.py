@@ -47,6 +47,7 @@ MOST_ROWS_FOR_KNOTS = 50_000
 
 
 def standardise(values: Floats, weights: Floats | None = None) -> Floats:
+    "The values with weighted mean 0 and variance 1."
     centred = values - np.average(values, weights=weights)
     standard: Floats = centred / np.sqrt(np.average(centred**2, weights=weights))
     return standard

@@ -26,6 +26,7 @@ def _interactions(text: str) -> str | int:
 
 
 def make_parser() -> ArgumentParser:
+    "The commands and their options."
     parser = ArgumentParser(prog="puregam", description="Fit and use additive models whose terms are pure.")
     parser.add_argument("--version", action="version", version=f"puregam {puregam.__version__}")
     commands = parser.add_subparsers(dest="command", required=True)

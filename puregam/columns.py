@@ -29,6 +29,7 @@ Level = str | int | float | bool
 
 
 def refuse_repeats(names: Sequence[str]) -> None:
+    "Raise an error if two columns have the same name."
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"Column {repeated[0]!r} appears more than once. Rename or drop the copies.")
 
@@ -74,6 +75,7 @@ _KINDS: dict[str, Kind] = {
 
 
 def kind_of(cells: pd.Series) -> Kind:
+    "The kind that a column's type implies."
     inferred = infer_dtype(cells.dropna() if cells.dtype == object else cells)
     if inferred == "complex":
         raise ValueError(f"Complex data not supported, in column {cells.name!r}. Pass its real part or its modulus.")

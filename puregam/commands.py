@@ -54,6 +54,7 @@ def _read(options: Namespace, kinds: dict[str, Kind], guess_others: bool) -> pd.
 
 
 def fit(options: Namespace) -> None:
+    "Fit a file, save the model, and say what was read and found."
     _check_output(options.out, options.data)
     numbers = [options.target] + ([options.weight] if options.weight else [])
     kinds: dict[str, Kind] = dict.fromkeys(options.categorical + options.drop, "category")
@@ -75,6 +76,7 @@ def fit(options: Namespace) -> None:
 
 # %% ../nbs/63_commands.ipynb #97be1139
 def predict(options: Namespace) -> None:
+    "Write a saved model's prediction for each row of a file."
     if options.out:
         _check_output(options.out, options.data, options.model)
     model, _ = read_model(options.model)

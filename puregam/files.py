@@ -39,6 +39,8 @@ def _decode(path: PathLike) -> str:
 
 @dataclass(frozen=True)
 class Header:
+    "A file's column names, and how to read on from them."
+
     names: list[str]
     separator: str
     end: int  # the place in the text where the rows begin

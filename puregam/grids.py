@@ -22,10 +22,12 @@ MAX_ORDER = 5
 
 
 def shape_of(grid: Grid) -> tuple[int, ...]:
+    "The number of slots on each axis."
     return tuple(axis.size for axis in grid)
 
 
 def features_of(grid: Grid) -> tuple[int, ...]:
+    "The places of the grid's columns in the table."
     return tuple(axis.feature for axis in grid)
 
 # %% ../nbs/22_grids.ipynb #5b8ef40a
@@ -37,6 +39,7 @@ def number_axes(grids: Iterable[Grid], lines: dict[Axis, int]) -> list[Axis]:
 
 
 def locate(axes: Sequence[Axis], values: Sequence[Floats], rows: slice, out: Floats | None = None) -> Floats:
+    "The positions of these rows, a line for each axis."
     positions = np.empty((len(axes), rows.stop - rows.start)) if out is None else out
     for line, axis in zip(positions, axes, strict=True):
         line[:] = axis.locate(values[axis.feature][rows])
@@ -44,6 +47,7 @@ def locate(axes: Sequence[Axis], values: Sequence[Floats], rows: slice, out: Flo
 
 # %% ../nbs/22_grids.ipynb #82e4ca7f
 def join(tables: Iterable[Floats]) -> Floats:
+    "The tables, flat and end to end."
     return np.concatenate([np.empty(0), *(table.ravel() for table in tables)])
 
 

@@ -39,6 +39,7 @@ def as_vector(values: object, n_rows: int, role: str) -> tuple[Floats, str]:
 
 
 def as_weights(sample_weight: object, n_rows: int) -> Floats:
+    "Checked sample weights, or ones."
     if sample_weight is None:
         return np.ones(n_rows)
     weights, _ = as_vector(sample_weight, n_rows, "sample_weight")

@@ -59,6 +59,7 @@ def decimal_mark(columns: Iterable[pd.Series], separator: str) -> str:
 
 
 def read_numbers(text: pd.Series, decimal: str, remedy: str) -> Floats:
+    "Numbers, or an error that quotes the first cell that is not one."
     numbers = parse_numbers(text, decimal)
     refuse(f"Column {text.name!r}", np.isnan(numbers) & text.notna(), "is not a number", remedy, text)
     return numbers
@@ -83,6 +84,7 @@ def read_dates(text: pd.Series, day_first: bool | None, remedy: str) -> pd.Serie
 
 
 def read_times(text: pd.Series, remedy: str) -> pd.Series:
+    "Times of day, as the time since midnight."
     times = pd.to_timedelta(text.mask(text.str.count(":") == 1, text + ":00"), errors="coerce")
     refuse(f"Column {text.name!r}", times.isna() & text.notna(), "is not a time", remedy, text)
     return times

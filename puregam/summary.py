@@ -83,6 +83,7 @@ class Summary(str):
 
 
 def summarise(model: AdditiveModel, top: int | None = 20) -> Summary:
+    "The fit and its `top` terms."
     table = term_table(model)
     shown = table[:top].assign(**{name: table[name][:top].map(form.format) for name, form in _FORMATS.items()})
     above, below = _headlines(model), _footnotes(model, len(table) - len(shown))

@@ -79,6 +79,8 @@ def preconditioner(system: System, sample: Rows, total_weight: float) -> Callabl
 # %% ../../nbs/43_joint.ipynb #65454dff
 @dataclass(frozen=True)
 class Solution:
+    "Where a joint solve ended."
+
     residual: Floats
     objective: float  # the weighted sum of squared residuals, plus the penalty
     iterations: int
