@@ -31,8 +31,10 @@ from .spelling import decimal_mark, guess_kind, read_dates, read_numbers, read_t
 def _decode(path: PathLike) -> str:
     with Path(path).open("rb") as file:
         raw = pa.input_stream(file, compression="gzip" if Path(path).suffix == ".gz" else None).read()
-    text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup  # a byte-order mark comes first
-    if text is None or "\0" in text:
+    if not raw:
+        raise ValueError(f"{path} is empty.")
+    decoded = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"])  # a byte-order mark comes first
+    if (text := decoded.unicode_markup) is None or decoded.contains_replacement_characters or "\0" in text:
         raise ValueError(f"{path} is not a text file in UTF-8, UTF-16 or Windows-1252. Save it as CSV.")
     return text
 

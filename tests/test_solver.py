@@ -81,6 +81,24 @@ def test_many_correlated_columns_do_not_interpolate_the_rows():
     assert rmse(model.predict(X[150:]), truth[150:]) < 0.25 * truth.std()
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_an_effect_shared_by_many_near_copies_is_not_lost(seed):
+    rng = np.random.default_rng(seed)
+    shared = rng.normal(size=1300)
+    X = shared[:, None] + rng.normal(0, 0.05, (1300, 30))
+    model = fit(X[:300], 0.4 * shared[:300] + rng.normal(size=300))
+    assert rmse(model.predict(X[300:]), 0.4 * shared[300:]) < 0.2
+
+
+def test_the_difference_of_two_nearly_equal_features():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1300, 6))
+    X[:, 1] = X[:, 0] + 0.05 * X[:, 1]
+    truth = 20 * (X[:, 1] - X[:, 0])
+    model = fit(X[:300], truth[:300] + rng.normal(0, 0.5, 300))
+    assert rmse(model.predict(X[300:]), truth[300:]) < 0.25
+
+
 def test_a_pair_without_main_effects_is_found_among_more_columns_than_rows():
     rng = np.random.default_rng(0)
     X = rng.uniform(-1, 1, (1200, 250))

@@ -100,6 +100,7 @@ def fit_model(
         priors = Priors(list(workers.map(margin, range(len(data.columns)))))
         learner = Learner(rows.sample(MOST_ROWS_FOR_SEARCH, seed), priors, seed, lambda: bar.update(0))
         learner.add({(feature,): 0 for feature in data.varying})
+        learner.start_from_lines()
         learner.settle()
         if interactions is None or isinstance(interactions, int):
             for size in searched:

@@ -14,11 +14,11 @@ from ..grids import join, resample
 from ..kernels import Priors
 from ..rows import Rows
 from ..runtime import Workers
-from .evidence import evidence_needed
+from .evidence import evidence_needed, ridge
 from .joint import PRECONDITIONER_ROWS, Solution, solve_jointly
 from .resolutions import LADDERS
 from .screening import Features
-from .terms import TermFit
+from .terms import DenseBasis, TermFit
 
 # %% ../../nbs/45_learning.ipynb #67db3a57
 TOLERANCE = 1e-6
@@ -86,18 +86,26 @@ class Learner:
                 if not (new.choice and (old.is_rough or new.evidence > old.evidence - 1e-3)):
                     old.may_refine, self.terms[old.features] = False, old
 
+    def switch_off(self, term: TermFit) -> None:
+        "Make a term zero, and hand what it explained back to the residual."
+        if term.table.any():
+            self.residual = self.residual + self.rows.gather(self.rows.layout([term.grid]), term.table)[0]
+        term.choice, term.table = None, np.zeros_like(term.table)
+
     def _select(self) -> None:
         "Switch off the terms with too little evidence, and the weakest newcomers if there are too many at once."
         for order in set(map(len, self.terms)):
             terms = self.of_order(order)
             bar = self.bar(order, [term.evidence for term in terms])
-            for term in terms:
-                if term.evidence < bar:
-                    term.switch_off()
+            for term in sorted(terms, key=lambda term: term.evidence):
+                if term.evidence <= bar and term.table.any():
+                    self._choose([term])  # it may have inherited the signal of one that has just gone
+                if term.evidence <= bar:
+                    self.switch_off(term)
         newcomers = [term for term in self.terms.values() if term.choice and not term.table.any()]
         newcomers.sort(key=lambda term: -term.evidence)
         for term in newcomers[max(10, round(self._total_weight) // 20) :]:
-            term.switch_off()
+            self.switch_off(term)
 
     def step(
         self,
@@ -129,6 +137,26 @@ class Learner:
     def move_to(self, rows: Rows) -> None:
         "Rebuild every term, pure on other rows, starting from the present tables."
         self._use(rows)
-        terms = self.add({features: term.rung for features, term in self.terms.items()})
-        tables = join(term.table for term in terms)
-        self.residual = rows.target - rows.gather(rows.layout([term.grid for term in terms]), tables)[0]
+        self.add({features: term.rung for features, term in self.terms.items()})
+        self._recompute_residual()
+
+    def _recompute_residual(self) -> None:
+        layout = self.rows.layout([term.grid for term in self.terms.values()])
+        self.residual = self.rows.target - self.rows.gather(layout, join(t.table for t in self.terms.values()))[0]
+
+    def start_from_lines(self) -> None:
+        "Start the terms at a ridge regression on their smoothest directions, if there are few enough."
+        lines = {
+            term: term.bases[0].tables[:, -1]
+            for term in self.terms.values()
+            if term.bases and isinstance(term.bases[0], DenseBasis)
+        }
+        rows = self._sample
+        if 1 < len(lines) <= min(500, 0.75 * len(rows)):
+            curves = rows.gather(rows.layout([term.grid for term in lines]), join(lines.values()), each=True)
+            slopes, noise = ridge(curves, rows.target, rows.weights)
+            for (term, line), slope in zip(lines.items(), slopes, strict=True):
+                term.table = slope * line
+            self._recompute_residual()
+            # The sample may have missed the few rows that hold most of a skewed target's variance.
+            self.noise = max(noise, float(np.average(self.residual**2, weights=self.rows.weights)), TOLERANCE**2)

@@ -62,7 +62,7 @@ def search(
         present = {term.features: term.evidence for term in learner.of_order(order)}
         evidence = screen.evidence(tame(learner.residual, learner.rows.weights), learner.noise) | present
         bar = learner.bar(order, list(evidence.values())) if count is None else -math.inf
-        passing = [key for key in evidence if key not in present and evidence[key] >= bar]
+        passing = [key for key in evidence if key not in present and evidence[key] > bar]
         best = sorted(passing, key=lambda key: -evidence[key])[: math.ceil(room / rounds_left)]
         if not best:
             break
@@ -77,7 +77,7 @@ def search(
         interactions = [term for term in learner.terms.values() if len(term.features) > 1]
         interactions.sort(key=lambda term: -term.evidence)
         for term in interactions[count:]:
-            term.switch_off()
+            learner.switch_off(term)
         if len(interactions) > count:
             learner.step(refine=False)
         _keep(learner, [term.features for term in interactions[:count]])

@@ -118,9 +118,6 @@ class TermFit:
             if evidence[best] > self.evidence * (1 + 1e-9) + 1e-6:  # a tie goes to the smoother kernel
                 self.choice = Choice(basis, basis.spectrum.shrinkage[best], float(evidence[best]))
 
-    def switch_off(self) -> None:
-        self.choice, self.table = None, np.zeros_like(self.table)
-
     @property
     def is_rough(self) -> bool:
         "Whether it chose the last kernel on its menu."
