@@ -58,7 +58,9 @@ class Layout:
         self,
         grids: Sequence[Grid],
         lines: dict[Axis, int],  # where each axis is in the array of positions
+        limits: Sequence[tuple[float, float]] = (),  # the least and the most that each table may give, if any
     ) -> None:
+        self._limits = np.array(limits or [(-np.inf, np.inf)] * len(grids), np.float64)
         self.starts = np.cumsum([0, *(math.prod(shape_of(grid)) for grid in grids)])
         self._runs = []
         first = 0
@@ -73,7 +75,7 @@ class Layout:
         "The tables' values at the rows: one line with their sum, or a line for `each`."
         out = np.zeros((len(self.starts) - 1 if each else 1, positions.shape[1]))
         for span, run in self._runs:
-            loops.gather(positions, *run, tables, out[span] if each else out)
+            loops.gather(positions, *run, tables, self._limits[span], out[span] if each else out)
         return out
 
     def scatter(self, positions: Floats, values: Floats) -> Floats:

@@ -71,13 +71,21 @@ def _corner(shape: tuple[int, ...], fractions: Floats, corner: int) -> tuple[int
 # %% ../nbs/20_loops.ipynb #af3827ee
 @_compiled
 def gather(
-    positions: Floats, axes: Ints, shapes: Ints, starts: Ints, order: tuple[int, ...], tables: Floats, out: Floats
+    positions: Floats,
+    axes: Ints,
+    shapes: Ints,
+    starts: Ints,
+    order: tuple[int, ...],
+    tables: Floats,
+    limits: Floats,
+    out: Floats,
 ) -> None:
-    "Add each table's value at each row to `out`, which has one line for the sum or a line per table."
+    "Add each table's value at each row, within its limits, to `out`: one line for the sum, or a line per table."
     fractions = np.empty(len(order))
     for term in range(len(axes)):
         term_axes, shape = to_fixed_tuple(axes[term], len(order)), to_fixed_tuple(shapes[term], len(order))
         table, line = tables[starts[term] :], out[min(term, len(out) - 1)]
+        low, high = limits[term, 0], limits[term, 1]
         for row in range(len(line)):
             cell = _first_corner(positions, term_axes, shape, row, fractions)
             if cell >= 0:
@@ -85,7 +93,7 @@ def gather(
                 for corner in range(1 << len(order)):
                     step, share = _corner(shape, fractions, corner)
                     value += share * table[np.uint64(cell + step)]
-                line[row] += value
+                line[row] += min(max(value, low), high)
 
 # %% ../nbs/20_loops.ipynb #6fac8dd0
 @_compiled

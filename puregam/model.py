@@ -26,6 +26,7 @@ class Term:
 
     grid: Grid
     table: Floats  # the effect at each cell, in the target's units
+    limits: tuple[float, float]  # its range on the training rows, which it never leaves
     shares: Floats  # the share of the training weight that each cell carries
     importance: float  # its covariance with the prediction, over the target's variance
     spread: float  # its standard deviation on the training rows
@@ -82,7 +83,8 @@ class AdditiveModel:
     def _plan(self) -> tuple[list[Axis], Layout, Floats]:
         grids = [term.grid for term in self.terms]
         lines: dict[Axis, int] = {}
-        return number_axes(grids, lines), Layout(grids, lines), join(term.table for term in self.terms)
+        axes = number_axes(grids, lines)
+        return axes, Layout(grids, lines, [term.limits for term in self.terms]), join(t.table for t in self.terms)
 
     def evaluate(self, values: Sequence[Floats], each: bool = False, n_jobs: int | None = 1) -> Floats:
         "The terms at encoded rows: one line with their sum, or a line for `each`."

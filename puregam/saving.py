@@ -73,6 +73,7 @@ def write_model(path: PathLike, model: AdditiveModel, settings: Mapping[str, obj
                 **{figure: getattr(term, figure) for figure in _FIGURES},
                 "kernel": term.kernel and asdict(term.kernel),
                 "table": term.table.tolist(),
+                "limits": term.limits,
                 "shares": term.shares.tolist(),
             }
             for term in model.terms
@@ -117,7 +118,11 @@ def _read_term(entry: dict[str, Any], axes: dict[int, Axis]) -> Term:
     kernel = entry["kernel"]
     if kernel is not None:
         kernel = Kernel(float(kernel["smoothness"]), float(kernel["bandwidth"]), kernel["scale"])
-    return Term(grid, table, shares, kernel=kernel, **{key: float(_finite(entry[key])) for key in _FIGURES})
+    low, high = _finite(entry["limits"], (2,)).tolist()
+    _require(low <= high, "a term's limits are reversed")
+    return Term(
+        grid, table, (low, high), shares, kernel=kernel, **{key: float(_finite(entry[key])) for key in _FIGURES}
+    )
 
 
 def _read_document(document: dict[str, Any]) -> tuple[AdditiveModel, dict[str, Any]]:

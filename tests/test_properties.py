@@ -16,7 +16,7 @@ def test_any_table_gives_a_finite_pure_model_that_survives_saving(seed, tmp_path
     model = fit(X, y, weights, order=2 + seed % 2)
     assert_pure(model, X, weights, tolerance=1e-6)
 
-    shuffled = X.apply(lambda cells: cells.sample(frac=1, random_state=len(cells.name) + int(cells.name[1:])).array)
+    shuffled = X.apply(lambda cells: cells.sample(frac=1, random_state=int(cells.name[1:])).array)
     rows = pd.concat([X, shuffled])
     contributions, prediction = model.contributions(rows), model.predict(rows)
     assert np.isfinite(prediction).all()
@@ -24,12 +24,22 @@ def test_any_table_gives_a_finite_pure_model_that_survives_saving(seed, tmp_path
 
     values = model.model_.encode(rows)
     for term, (_, effect) in zip(model.model_.terms, contributions.items(), strict=True):
-        assert_allclose(effect, design(term.grid, values) @ term.table.ravel(), atol=1e-8)
+        on_rows = design(term.grid, values) @ term.table.ravel()
+        seen = on_rows[: len(X)]
+        assert_allclose(effect, np.clip(on_rows, seen.min(), seen.max()), atol=1e-8)
 
     model.save(tmp_path / "model.json")
     again = load(tmp_path / "model.json")
     assert_array_equal(again.predict(rows), prediction)
     assert again.summary() == model.summary()
+
+
+@pytest.mark.parametrize(("seed", "order"), [(739, 5), (1085, 3)])
+def test_nearly_empty_cells_do_not_explode(seed, order):
+    """These tables have cells that a row barely touches, and that hold hundreds of times the target's range."""
+    X, y, weights = messy(seed)
+    shuffled = X.apply(lambda cells: cells.sample(frac=1, random_state=int(cells.name[1:])).array)
+    assert np.abs(fit(X, y, weights, order=order).predict(shuffled) - y.mean()).max() < 2 * np.ptp(y)
 
 
 @pytest.mark.parametrize("seed", range(60, 80))
