@@ -9,6 +9,7 @@ __all__ = ['Header', 'find_header', 'read_table']
 import csv
 import io
 import itertools
+import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache, reduce
@@ -65,7 +66,8 @@ def find_header(text: str, wanted: Collection[str]) -> Header:
 # %% ../nbs/61_files.ipynb #70bee91e
 def _read_cells(text: str, header: Header) -> list[pa.ChunkedArray]:
     "Each column as stripped text, null where it is empty, and without blank rows."
-    places, rows = [str(place) for place in range(len(header.names))], text[header.end :]
+    places = [str(place) for place in range(len(header.names))]
+    rows = unicodedata.normalize("NFC", text[header.end :]).replace("\xa0", " ")  # what looks the same is one level
     if not rows or rows.isspace():
         raise ValueError("it has a header but no rows")
 

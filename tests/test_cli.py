@@ -67,6 +67,7 @@ SPELLINGS = {
     "month first": csv(date_format="%m/%d/%y").encode(),
     "month names": csv(date_format="%d %b %Y").encode(),
     "minus signs": re.sub(r"(?<![0-9])-", "−", CLEAN).encode(),
+    "split accents": CLEAN.replace("ü", "u\u0308", 9).encode(),
     "row numbers": csv(index=True).encode(),
 }
 
