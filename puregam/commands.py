@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 import puregam
+from .axes import root_mean_square
 from .columns import Kind
 from .datasets import load_deliveries
 from .files import read_table
@@ -31,7 +32,7 @@ def demo(options: Namespace) -> None:
     start = time.perf_counter()
     model.fit(X[~is_test], y[~is_test])
     seconds = time.perf_counter() - start
-    error = np.sqrt(np.mean((model.predict(X[is_test]) - y[is_test]) ** 2))
+    error = root_mean_square(model.predict(X[is_test]) - y[is_test].to_numpy())
     print(f"How long will a food delivery take? Fitted in {seconds:.1f} s (the first fit ever also compiles).")
     print(
         f"Test RMSE: {error:.2f} minutes on {is_test.sum():,} held-out orders, whose spread is {y[is_test].std():.2f}."

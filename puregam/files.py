@@ -22,7 +22,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from bs4.dammit import UnicodeDammit
 
-from .columns import Kind, find_column, refuse_repeats
+from .columns import Kind, refuse_repeats, require_columns
 from .parsing import strip_missing
 from .runtime import Floats
 from .saving import PathLike
@@ -96,9 +96,7 @@ def _read_columns(path: PathLike, wanted: Collection[str]) -> tuple[dict[str, pa
         raise ValueError(f"{path} cannot be read as a table: {error}") from error
     refuse_repeats([name for name in header.names if name])
     columns.pop("", None)
-    for name in wanted:
-        if name not in columns:
-            find_column(name, list(columns), f"{path} should have")
+    require_columns(wanted, list(columns), f"{path} should have")
     return columns, header.separator
 
 # %% ../nbs/61_files.ipynb #3f7a47ab

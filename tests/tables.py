@@ -53,6 +53,11 @@ def messy(seed):
     return pd.DataFrame(X), y, weights
 
 
+def shuffle_columns(X):
+    """A messy table with each column shuffled by itself: new combinations of seen values."""
+    return X.apply(lambda cells: cells.sample(frac=1, random_state=int(cells.name[1:])).array)
+
+
 def hats(axis, values):
     """Each row's weight on each slot of an axis."""
     if axis.categorical:

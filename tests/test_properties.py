@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from tables import assert_pure, assert_same_terms, design, fit, messy, shop
+from tables import assert_pure, assert_same_terms, design, fit, messy, shop, shuffle_columns
 
 from puregam import load
 from puregam.solver import fitting
@@ -16,7 +16,7 @@ def test_any_table_gives_a_finite_pure_model_that_survives_saving(seed, tmp_path
     model = fit(X, y, weights, order=2 + seed % 2)
     assert_pure(model, X, weights, tolerance=1e-6)
 
-    shuffled = X.apply(lambda cells: cells.sample(frac=1, random_state=int(cells.name[1:])).array)
+    shuffled = shuffle_columns(X)
     rows = pd.concat([X, shuffled])
     contributions, prediction = model.contributions(rows), model.predict(rows)
     assert np.isfinite(prediction).all()
@@ -38,7 +38,7 @@ def test_any_table_gives_a_finite_pure_model_that_survives_saving(seed, tmp_path
 def test_nearly_empty_cells_do_not_explode(seed, order):
     """These tables have cells that a row barely touches, and that hold hundreds of times the target's range."""
     X, y, weights = messy(seed)
-    shuffled = X.apply(lambda cells: cells.sample(frac=1, random_state=int(cells.name[1:])).array)
+    shuffled = shuffle_columns(X)
     assert np.abs(fit(X, y, weights, order=order).predict(shuffled) - y.mean()).max() < 2 * np.ptp(y)
 
 

@@ -13,7 +13,7 @@ from typing import Literal, NoReturn
 import numpy as np
 from tqdm import tqdm
 
-from ..axes import Margin
+from ..axes import Margin, root_mean_square
 from ..grids import join, shape_of
 from ..kernels import Priors
 from ..model import AdditiveModel, Term, Training
@@ -62,7 +62,7 @@ def _centre_and_spread(target: Floats, weights: Floats) -> tuple[float, float]:
         return float(target[0]), 0.0
     unit = (target - target[0]) / reach  # so that no square overflows
     mean = float(np.average(unit, weights=weights))
-    return float(target[0]) + reach * mean, reach * float(np.sqrt(np.average((unit - mean) ** 2, weights=weights)))
+    return float(target[0]) + reach * mean, reach * root_mean_square(unit - mean, weights)
 
 # %% ../../nbs/47_fitting.ipynb #0fe76f00
 Verbosity = bool | Literal["auto"]
@@ -126,7 +126,7 @@ def fit_model(
         fitted_sums = layout.split(rows.scatter(layout, rows.target - solution.residual))
         parts = zip(kept, training_ranges(kept, rows), fitted_sums, strict=True)
         terms = [_finished(*part, learner.noise, total_weight, spread) for part in parts]
-        error = spread * float(np.sqrt(np.average(solution.residual**2, weights=rows.weights)))
+        error = spread * root_mean_square(solution.residual, rows.weights)
     training = Training(
         data.target_name, data.n_rows, total_weight, spread, error, solution.iterations, solution.converged
     )

@@ -7,13 +7,13 @@ __all__ = ['Features', 'Screen', 'tame', 'shortlist']
 
 # %% ../../nbs/44_screening.ipynb #a86c6dfd
 import itertools
-import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..axes import root_mean_square
 from ..grids import Grid, features_of, join, shape_of
 from ..kernels import Priors
 from ..projection import Projection, pure_directions
@@ -60,9 +60,9 @@ class Screen:
 # %% ../../nbs/44_screening.ipynb #737b733b
 def tame(residual: Floats, weights: Floats) -> Floats:
     "The residual, clipped at 1.5 standard deviations and then scaled back to its old size."
-    size = math.sqrt(np.average(residual**2, weights=weights))
+    size = root_mean_square(residual, weights)
     clipped = np.clip(residual, -1.5 * size, 1.5 * size)
-    return clipped * (size / (math.sqrt(np.average(clipped**2, weights=weights)) or 1.0))
+    return clipped * (size / (root_mean_square(clipped, weights) or 1.0))
 
 # %% ../../nbs/44_screening.ipynb #c34093c7
 _SKETCHES = 3
