@@ -17,6 +17,7 @@ from puregam.observations import observe
 from puregam.rows import Rows
 from puregam.runtime import Workers
 from puregam.solver import learning
+from puregam.solver.search import search
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -178,6 +179,17 @@ def test_the_interactions_setting(settings, expected):
     assert len(model.terms_) == 4 + expected
     assert expected == 0 or model.importances_[4:].idxmax() == "size & price"
     assert_allclose(rmse(model.predict(X), y), model.model_.training.error)
+
+
+def test_a_search_for_a_count_leaves_the_residual_of_the_terms_it_kept():
+    data = observe(*shop())
+    margins = [Margin(j, data.values[j], data.weights, c.kind == "category") for j, c in enumerate(data.columns)]
+    learner = learning.Learner(Rows(data.values, standardise(data.target), data.weights, Workers()), Priors(margins))
+    learner.add({(j,): 0 for j in range(4)})
+    learner.settle()
+    search(learner, 2, count=1)
+    fitted = sum(design(term.grid, data.values) @ term.table for term in learner.terms.values())
+    assert_allclose(learner.residual, learner.rows.target - fitted, atol=1e-9)
 
 
 def test_a_fit_that_has_not_converged_says_so(monkeypatch):

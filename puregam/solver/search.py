@@ -78,6 +78,6 @@ def search(
         interactions.sort(key=lambda term: -term.evidence)
         for term in interactions[count:]:
             learner.switch_off(term)
+        _keep(learner, [term.features for term in interactions[:count]])
         if len(interactions) > count:
             learner.step(refine=False)
-        _keep(learner, [term.features for term in interactions[:count]])
