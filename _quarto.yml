@@ -22,6 +22,8 @@ website:
     contents:
       - text: Home
         href: index.ipynb
+      - section: Theory
+        contents: "0*.ipynb"
       - section: Guide
         contents: [80_tutorial.ipynb, 81_inputs.ipynb, 82_results.ipynb, 83_developing.ipynb]
       - section: Tables in
@@ -36,3 +38,5 @@ website:
         contents: "5*.ipynb"
       - section: Files and commands
         contents: "6*.ipynb"
+      - section: The paper's method
+        contents: "7*.ipynb"

@@ -11,7 +11,7 @@ import xgboost
 from cpuinfo import get_cpu_info
 from joblib import cpu_count
 
-from benchmarks import quality, speed
+from benchmarks import experiments, kernel, quality, speed
 from benchmarks.targets import check
 from puregam.saving import write_atomically
 
@@ -26,12 +26,19 @@ PARTS = {
         speed.against_xgboost,
         speed.start_up,
         speed.every_call,
+        kernel.kernel_on_airfoil,
+        kernel.kernel_suite,
+        experiments.growth,
+        experiments.growth_of_ebm,
+        experiments.ablation,
+        experiments.order_three,
+        experiments.order_three_of_ebm,
     )
 }
 
 
 def describe_machine() -> str:
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "interpret-core"))
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "torch", "interpret-core"))
     hardware = f"{cpu_count()} cores of {get_cpu_info()['brand_raw']}, {platform.system()}"
     return f"{hardware}; Python {platform.python_version()}, {libraries}, xgboost {xgboost.__version__}"
 

@@ -8,10 +8,15 @@ from scipy.stats import gmean
 Target = tuple[str, float, str, float]
 
 
+def _ratios(suite: pd.DataFrame) -> pd.Series:
+    by_set = suite.set_index("set").drop("ailerons")  # its published error is a slip
+    return by_set["error"] / by_set["published error"]
+
+
 def _targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
     if "paper_suite" in tables:
         suite = tables["paper_suite"].set_index("set")
-        ratios = (suite["error"] / suite["published error"]).drop("ailerons")  # its published error is a slip
+        ratios = _ratios(tables["paper_suite"])
         yield "Error over published, geometric mean", float(gmean(ratios)), "≤", 0.96
         yield f"Error over published, worst set ({ratios.idxmax()})", ratios.max(), "≤", 1.03
         gaps = (suite["published log(pure)"] - suite["log(pure)"]).dropna()
@@ -37,10 +42,27 @@ def _targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
         yield "Times faster than XGBoost, a million rows", speed, "≥", 2
 
 
+def _paper_targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
+    if "kernel_on_airfoil" in tables:
+        ours, ebm = (tables["kernel_on_airfoil"].set_index("model").loc[[name]] for name in ("KernelGAM", "EBM"))
+        yield "KernelGAM on airfoil: error, worst seed", ours["error"].max(), "≤", 0.0534
+        yield "KernelGAM on airfoil: log(pure), worst seed", ours["log(pure)"].max(), "≤", -2.55
+        speed = ebm["seconds"].max() / ours["seconds"].max()
+        yield "KernelGAM on airfoil: times faster than EBM, worst seed", speed, "≥", 2
+    if "kernel_suite" in tables:
+        yield "KernelGAM error over published, geometric mean", float(gmean(_ratios(tables["kernel_suite"]))), "≤", 1.02
+    if "order_three" in tables:
+        errors = tables["order_three"].fillna({"order": 0}).set_index(["model", "order", "seed"])["error"].sort_index()
+        for name in ("PureGAM", "KernelGAM"):
+            for rival, key, bound in [("order 2", (name, 2), 1 / 3), ("XGBoost", ("XGBoost", 0), 1)]:
+                ratio = (errors.loc[name, 3] / errors.loc[key]).max()
+                yield f"{name} error at order 3 over {rival}'s, worst seed", ratio, "≤", bound
+
+
 def check(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """One line for each target whose table has been measured."""
     rows = []
-    for name, value, relation, bound in _targets(tables):
+    for name, value, relation, bound in [*_targets(tables), *_paper_targets(tables)]:
         is_met = value <= bound if relation == "≤" else value >= bound
-        rows.append((name, f"{value:.4g}", f"{relation} {bound:g}", "met" if is_met else "MISSED"))
+        rows.append((name, f"{value:.4g}", f"{relation} {bound:.3g}", "met" if is_met else "MISSED"))
     return pd.DataFrame(rows, columns=["figure", "measured", "target", "result"])

@@ -18,7 +18,6 @@ import pandas as pd
 import puregam
 from .axes import root_mean_square
 from .columns import Kind
-from .datasets import load_deliveries
 from .files import read_table
 from .observations import as_weights
 from .saving import read_model, write_atomically
@@ -26,6 +25,8 @@ from .saving import read_model, write_atomically
 # %% ../nbs/63_commands.ipynb #8be0c74d
 def demo(options: Namespace) -> None:
     "Fit four fifths of the deliveries, and test on the rest."
+    from puregam.datasets import load_deliveries  # here, so that `predict` does not wait for scipy.stats
+
     X, y = load_deliveries()
     is_test = np.random.default_rng(0).permutation(len(y)) < len(y) // 5
     model = puregam.PureGAMRegressor()
