@@ -25,18 +25,18 @@ website:
       - section: Theory
         contents: "0*.ipynb"
       - section: Guide
-        contents: [80_tutorial.ipynb, 81_inputs.ipynb, 82_results.ipynb, 83_developing.ipynb]
+        contents: "9*.ipynb"
       - section: Tables in
         contents: "1*.ipynb"
       - section: Pure terms
-        contents:
-          - auto: "2*.ipynb"
-          - 30_model.ipynb
+        contents: "2*.ipynb"
       - section: The solver
-        contents: "4*.ipynb"
+        contents: "3*.ipynb"
       - section: Explaining and saving
-        contents: "5*.ipynb"
-      - section: Files and commands
+        contents: "4*.ipynb"
+      - section: Estimators
         contents: "6*.ipynb"
-      - section: The paper's method
+      - section: Files and commands
         contents: "7*.ipynb"
+      - section: Torch models
+        contents: "8*.ipynb"
