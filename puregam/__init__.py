@@ -4,16 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from puregam.estimators import PureGAMRegressor, load
+    from puregam.estimators import PureGAMClassifier, PureGAMRegressor, load
+    from puregam.tabled import ConcurvityWarning
 
 __version__ = "0.1.0"
-__all__ = ["PureGAMRegressor", "load"]
+__all__ = ["ConcurvityWarning", "PureGAMClassifier", "PureGAMRegressor", "load"]
+_MODULES = {"ConcurvityWarning": "tabled"}
 
 
 def __getattr__(name: str) -> object:
     # On first use, so that the command line predicts without waiting for scikit-learn.
     if name in __all__:
-        return getattr(import_module("puregam.estimators"), name)
+        return getattr(import_module(f"puregam.{_MODULES.get(name, 'estimators')}"), name)
     raise AttributeError(f"module 'puregam' has no attribute {name!r}")
 
 

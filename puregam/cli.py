@@ -16,7 +16,7 @@ from importlib import import_module
 
 import puregam
 
-# %% ../nbs/740_cli.ipynb #3249047d
+# %% ../nbs/740_cli.ipynb #fcca7b94
 def _interactions(text: str) -> str | int:
     if text in ("auto", "all"):
         return text
@@ -35,15 +35,26 @@ def make_parser() -> ArgumentParser:
     predict = commands.add_parser("predict", help="write a saved model's predictions for a file, as CSV")
     predict.add_argument("model", help="a saved model")
     predict.add_argument("--out", metavar="FILE", help="where to write (default: standard output)")
-    fit.add_argument("--target", required=True, metavar="COLUMN", help="the column of numbers to predict")
+    fit.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
     fit.add_argument("--out", required=True, metavar="FILE", help="where to save the model, as JSON")
     fit.add_argument("--order", type=int, default=2, metavar="K", help="the highest order of interaction (default: 2)")
     fit.add_argument("--interactions", type=_interactions, default="auto", help="auto (default), all, or a count")
     fit.add_argument("--weight", metavar="COLUMN", help="a column of sample weights")
-    for flag, purpose in [("--categorical", "columns to treat as categories"), ("--drop", "columns to leave out")]:
+    tasks, families = ["auto", "regression", "classification"], ["gaussian", "poisson", "gamma", "tweedie"]
+    fit.add_argument("--task", choices=tasks, default="auto", help="by default, text or two values are classes")
+    fit.add_argument("--family", choices=families, help="of a regression (default: gaussian)")
+    fit.add_argument("--power", type=float, metavar="P", help="of the tweedie family, from 1 to 2 (default: 1.5)")
+    fit.add_argument("--exposure", metavar="COLUMN", help="predict the target per unit of this column")
+    for flag, purpose in [
+        ("--categorical", "columns to treat as categories"),
+        ("--drop", "columns to leave out"),
+        ("--increasing", "columns that the prediction must never fall with"),
+        ("--decreasing", "columns that the prediction must never rise with"),
+    ]:
         fit.add_argument(flag, nargs="+", action="extend", default=[], metavar="COLUMN", help=purpose)
     for command in fit, predict:
         command.add_argument("data", help="a CSV or TSV file with a header, gzipped or not")
+        command.add_argument("--offset", metavar="COLUMN", help="a known part of the score, such as a log exposure")
         command.add_argument("--decimal", choices=".,", metavar="MARK", help=". or , if the file cannot show which")
         command.add_argument("--dates", choices=["dmy", "mdy"], help="the order of dates, if the file cannot show it")
         command.add_argument("--jobs", type=int, metavar="N", help="threads (default: every core)")

@@ -142,7 +142,7 @@ def _distinct(cells: pd.Series) -> tuple[np.ndarray, list[Level]]:
         raise TypeError(f"Column {cells.name!r} holds lists or other containers. Give each cell one value.") from error
     return places, [_as_level(value) for value in values.tolist()]
 
-# %% ../nbs/130_columns.ipynb #20b0cc7a
+# %% ../nbs/130_columns.ipynb #11bd2190
 UNSEEN = -1.0
 
 
@@ -153,6 +153,7 @@ class Column:
     name: str
     kind: Kind
     levels: tuple[Level, ...] = ()  # of a category, commonest first
+    ranks: tuple[int, ...] = ()  # the levels' places in the user's own order, if the column had one
 
     def encode(self, cells: pd.Series) -> Floats:
         "The cells as floats: numbers, seconds or level codes, with NaN for missing and -1 for an unseen level."
@@ -179,7 +180,7 @@ class Column:
     def _loose_codes(self) -> dict[Level, float]:
         return {_loose_key(level): code for code, level in reversed(list(enumerate(self.levels)))}
 
-# %% ../nbs/130_columns.ipynb #565e87ac
+# %% ../nbs/130_columns.ipynb #96e0acb5
 def _warn_of_numbers_as_text(name: str, levels: Iterable[str]) -> None:
     if is_number(strip_missing(pd.Series(list(levels))).dropna(), ".").mean() > 0.9:
         warnings.warn(
@@ -203,7 +204,12 @@ def learn_column(cells: pd.Series, weights: Floats, categorical: bool = False) -
     levels = {str(value): value for value in values if totals[str(value)] > 0}
     if not categorical and len(levels) > 20 and not isinstance(cells.dtype, pd.CategoricalDtype):
         _warn_of_numbers_as_text(name, levels)
-    return Column(name, "category", tuple(levels[text] for text in sorted(levels, key=lambda t: (-totals[t], t))))
+    commonest = sorted(levels, key=lambda text: (-totals[text], text))
+    listed = cells.dtype.categories if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered else []
+    ranks = {str(_as_level(level)): rank for rank, level in enumerate(listed)}
+    return Column(
+        name, "category", tuple(map(levels.__getitem__, commonest)), tuple(ranks[t] for t in commonest if ranks)
+    )
 
 # %% ../nbs/130_columns.ipynb #c866f131
 def match_columns(table: object, columns: Sequence[Column], named: bool) -> pd.DataFrame:

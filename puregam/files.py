@@ -99,7 +99,7 @@ def _read_columns(path: PathLike, wanted: Collection[str]) -> tuple[dict[str, pa
     require_columns(wanted, list(columns), f"{path} should have")
     return columns, header.separator
 
-# %% ../nbs/720_files.ipynb #3f7a47ab
+# %% ../nbs/720_files.ipynb #fa30023b
 def _plain_numbers(cells: pa.ChunkedArray) -> Floats | None:
     "A column that holds nothing but numbers with a decimal point, as most do. This is ten times faster than a pattern."
     try:
@@ -110,7 +110,7 @@ def _plain_numbers(cells: pa.ChunkedArray) -> Floats | None:
 
 def read_table(
     path: PathLike,  # delimited text, which may be gzipped
-    kinds: Mapping[str, Kind],  # columns that the file should have, and how to read them
+    kinds: Mapping[str, Kind | None],  # columns that the file should have, and how to read them; `None` guesses
     guess_others: bool = True,  # whether to read its other columns too
     decimal: str | None = None,  # the decimal mark, if the file cannot show it
     day_first: bool | None = None,  # the order of dates, if the file cannot show it
@@ -118,7 +118,7 @@ def read_table(
     "A file as a typed table."
     columns, separator = _read_columns(path, kinds)
     names = [name for name in columns if guess_others or name in kinds]
-    plain = {name: _plain_numbers(columns[name]) for name in names if kinds.get(name, "number") == "number"}
+    plain = {name: _plain_numbers(columns[name]) for name in names if kinds.get(name) in (None, "number")}
 
     def text(name: str) -> pd.Series:
         return pd.Series(pd.arrays.ArrowStringArray(columns[name]), name=name)

@@ -77,7 +77,7 @@ def _tabulate(model: Model[Component], scores: Iterable[float]) -> pd.DataFrame:
     table = pd.DataFrame([(label, len(names), name) for label, names in terms for name in names], None, _KEYS)
     return table.assign(log_pure=np.fromiter(scores, np.float64))
 
-# %% ../nbs/415_pureness.ipynb #07d86127
+# %% ../nbs/415_pureness.ipynb #1e3bdf00
 _STEPS = {1: 0.01, 2: 0.05, 3: 0.15, 4: 0.3}  # by the number of features given, so that the grid stays small
 
 
@@ -95,13 +95,15 @@ def measure_pureness(model: Model[Component], values: list[Floats], weights: Flo
             sides[key] = _Neighbours(axis, transformed[axis.feature], _STEPS[n_given])
         return sides[key]
 
-    def score(grid: Grid, averaged: Axis, effect: Floats) -> float:
-        mean = conditional_mean(effect, weights, [side(axis, len(grid) - 1) for axis in grid if axis is not averaged])
-        return _log_ratio(float(weights @ mean**2), float(weights @ effect**2))
+    def score(grid: Grid, averaged: Axis, effects: Floats) -> float:
+        given = [side(axis, len(grid) - 1) for axis in grid if axis is not averaged]
+        means = np.array([conditional_mean(effect, weights, given) for effect in effects])
+        return _log_ratio(float(np.sum(means**2 @ weights)), float(np.sum(effects**2 @ weights)))
 
     with serial_blas():
-        terms = zip(model.terms, map(_unit, model.evaluate(values, each=True)), strict=True)
-        return _tabulate(model, [score(term.grid, axis, effect) for term, effect in terms for axis in term.grid])
+        each = model.evaluate(values, each=True).reshape(len(model.intercepts), len(model.terms), len(weights))
+        terms = zip(model.terms, map(_unit, each.swapaxes(0, 1)), strict=True)
+        return _tabulate(model, [score(term.grid, axis, effects) for term, effects in terms for axis in term.grid])
 
 # %% ../nbs/415_pureness.ipynb #7be49481
 class Density(Protocol):
@@ -110,7 +112,7 @@ class Density(Protocol):
     def conditional(self, name: str, given: pd.DataFrame) -> tuple[pd.Series, Floats]:
         "Values of one feature, and their probabilities given each row of some others."
 
-# %% ../nbs/415_pureness.ipynb #8b490ee2
+# %% ../nbs/415_pureness.ipynb #d692f4f7
 MOST_ROWS_FOR_DENSITY = 1000
 
 
@@ -128,11 +130,11 @@ def true_log_pure(
     nodes, chances = density.conditional(averaged, given.iloc[rows])
     points = given.iloc[np.repeat(rows, len(nodes))].reset_index(drop=True)
     points[averaged] = nodes.array[np.tile(np.arange(len(nodes)), len(rows))]
-    effect = _unit(term(points)).reshape(chances.shape)
-    means, squares = (chances * effect).sum(axis=1), (chances * effect**2).sum(axis=1)
-    return _log_ratio(weights[rows] @ means**2, weights[rows] @ squares)
+    effect = _unit(term(points)).reshape(-1, *chances.shape)
+    means, squares = (chances * effect).sum(axis=2), (chances * effect**2).sum(axis=2)
+    return _log_ratio(float(np.sum(means**2 @ weights[rows])), float(np.sum(squares @ weights[rows])))
 
-# %% ../nbs/415_pureness.ipynb #682af8dd
+# %% ../nbs/415_pureness.ipynb #0b508cac
 def measure_true_pureness(
     model: Model[Component], rows: pd.DataFrame, weights: Floats, density: Density
 ) -> pd.DataFrame:
@@ -140,6 +142,6 @@ def measure_true_pureness(
 
     def score(place: int, averaged: str) -> float:
         alone, given = model.only(place), rows[[name for name in model.names[place] if name != averaged]]
-        return true_log_pure(lambda at: alone.evaluate(alone.encode_matched(at))[0], averaged, given, density, weights)
+        return true_log_pure(lambda at: alone.evaluate(alone.encode_matched(at)), averaged, given, density, weights)
 
     return _tabulate(model, [score(place, name) for place, names in enumerate(model.names) for name in names])

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['Grams', 'Rows']
 
-# %% ../nbs/240_rows.ipynb #14d72868
+# %% ../nbs/240_rows.ipynb #346676a2
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -15,7 +15,7 @@ import numpy as np
 
 from . import loops
 from .axes import Axis
-from .grids import Grid, Layout, locate, number_axes, shape_of
+from .grids import Grid, Layout, join, locate, number_axes, shape_of
 from .runtime import Floats, Ints, Workers, row_blocks
 
 # %% ../nbs/240_rows.ipynb #0daa1ac2
@@ -47,12 +47,20 @@ class Grams:
         "The weight of the rows that each cell carries, where there is one grid."
         return self.times(np.ones(self.moments.shape[1]))
 
-# %% ../nbs/240_rows.ipynb #c8d3fe82
+# %% ../nbs/240_rows.ipynb #81dba8ef
 class Rows:
     "The training rows, in blocks that threads share out. Each axis is located once, when first needed."
 
-    def __init__(self, values: Sequence[Floats], target: Floats, weights: Floats, workers: Workers) -> None:
+    def __init__(
+        self,
+        values: Sequence[Floats],
+        target: Floats,
+        weights: Floats,
+        workers: Workers,
+        offset: Floats | None = None,  # (scores, rows)
+    ) -> None:
         self.values, self.target, self.weights, self.workers = values, target, weights, workers
+        self.offset = np.zeros((1, len(target))) if offset is None else offset
         self._blocks = row_blocks(len(target))
         self._lines: dict[Axis, int] = {}
         self._positions = [locate([], values, block) for block in self._blocks]
@@ -60,12 +68,18 @@ class Rows:
     def __len__(self) -> int:
         return len(self.target)
 
-    def sample(self, most: int, seed: int) -> "Rows":
-        "A random choice of the rows, or these very rows if there are no more than `most`."
+    def choose(self, most: int, seed: int) -> Ints | slice:
+        "The places of a random choice of the rows, or of all if there are no more than `most`."
         if len(self) <= most:
+            return slice(None)
+        return np.sort(np.random.default_rng(seed).choice(len(self), most, replace=False))
+
+    def at(self, chosen: Ints | slice) -> "Rows":
+        "The rows that `choose` gave."
+        if isinstance(chosen, slice):
             return self
-        chosen = np.sort(np.random.default_rng(seed).choice(len(self), most, replace=False))
-        return Rows([column[chosen] for column in self.values], self.target[chosen], self.weights[chosen], self.workers)
+        values = [column[chosen] for column in self.values]
+        return Rows(values, self.target[chosen], self.weights[chosen], self.workers, self.offset[:, chosen].copy())
 
     def prepare(self, grids: Sequence[Grid]) -> None:
         def extend(index: int) -> None:
@@ -105,22 +119,30 @@ class Rows:
 
         return sum(self.workers.map(one, range(len(self._blocks))), np.zeros(layout.starts[-1]))
 
-    def round_trip(self, layout: Layout, tables: Floats) -> tuple[Floats, Floats]:
-        "The tables' sum at each row, and its weighted sums on each grid, while a block is in the cache."
-        fitted = np.empty(len(self))
+    def round_trip(
+        self,
+        layouts: Sequence[Layout],  # one for each score
+        tables: Sequence[Floats],
+        respond: Callable[[Floats, slice], Floats],  # from a block's scores to the values to scatter
+    ) -> tuple[Floats, Floats]:
+        "The tables' sums at each row, and the weighted sums of the response on each grid, in one visit to each block."
+        scores = np.empty((len(layouts), len(self)))
 
         def one(index: int) -> Floats:
             block, positions = self._blocks[index], self._positions[index]
-            fitted[block] = layout.gather(positions, tables)[0]
-            return layout.scatter(positions, self.weights[block] * fitted[block])
+            for line, layout, own in zip(scores, layouts, tables, strict=True):
+                line[block] = layout.gather(positions, own)[0]
+            responses = self.weights[block] * respond(scores[:, block], block)
+            return join(layout.scatter(positions, line) for layout, line in zip(layouts, responses, strict=True))
 
-        return fitted, sum(self.workers.map(one, range(len(self._blocks))), np.zeros(len(tables)))
+        return scores, sum(self.workers.map(one, range(len(self._blocks))), np.zeros(sum(map(len, tables))))
 
-    def grams(self, grids: Sequence[Grid]) -> Grams:
-        "The Gram matrices of prepared grids of one shape."
+    def grams(self, grids: Sequence[Grid], information: Floats | None = None) -> Grams:
+        "The Gram matrices of prepared grids of one shape, under the weights times each row's `information`."
         shape = shape_of(grids[0])
         axes = np.array([[self._lines[axis] for axis in grid] for grid in grids], np.int64)
         moments = np.zeros((len(grids), math.prod(shape), 1 << len(shape), 1 << len(shape)))
         for block, positions in zip(self._blocks, self._positions, strict=True):
-            loops.add_moments(positions, axes, shape, self.weights[block], moments)
+            weights = self.weights[block] if information is None else self.weights[block] * information[block]
+            loops.add_moments(positions, axes, shape, weights, moments)
         return Grams(shape, moments)

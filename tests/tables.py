@@ -4,11 +4,44 @@ import numpy as np
 import pandas as pd
 from numpy.testing import assert_allclose
 
-from puregam import PureGAMRegressor
+from puregam import PureGAMClassifier, PureGAMRegressor
+
+FAMILIES = ["gaussian", "poisson", "gamma", "tweedie", "binary", "multiclass"]
 
 
-def fit(X, y, sample_weight=None, **settings):
-    return PureGAMRegressor(verbose=False, **settings).fit(X, y, sample_weight)
+def fit(X, y, sample_weight=None, offset=None, family="gaussian", **settings):
+    if family in ("binary", "multiclass"):
+        return PureGAMClassifier(verbose=False, **settings).fit(X, y, sample_weight, offset)
+    return PureGAMRegressor(family=family, verbose=False, **settings).fit(X, y, sample_weight, offset)
+
+
+def draw(family, score, rng):
+    """A target whose mean has this score. The middle of three classes is likeliest where the score is near 0."""
+    score = np.asarray(score)
+    if family == "multiclass":
+        noisy = np.array([-score, 0.5 + 0 * score, score]) + rng.gumbel(size=(3, len(score)))
+        return np.array(["low", "mid", "top"])[noisy.argmax(axis=0)]
+    return {
+        "gaussian": lambda: score + rng.normal(size=len(score)),
+        "poisson": lambda: rng.poisson(np.exp(score)),
+        "gamma": lambda: rng.gamma(3, np.exp(score) / 3),
+        "tweedie": lambda: rng.gamma(rng.poisson(np.exp(score / 2)), np.exp(score / 2)),
+        "binary": lambda: score + rng.logistic(size=len(score)) > 0,
+    }[family]()
+
+
+def messy_of(family, seed):
+    """A messy table, and a target that the family can fit."""
+    X, y, weights = messy(seed)
+    if len(y) < 7:
+        return messy_of(family, seed + 1000)
+    y = draw(family, 2 * np.tanh(y / 4), np.random.default_rng(seed))
+    y[:3] = {"binary": [False, True, True], "multiclass": ["low", "mid", "top"]}.get(family, 1)
+    return X, y, weights
+
+
+def means(model, X, **options):
+    return getattr(model, "predict_proba", model.predict)(X, **options)
 
 
 def rmse(prediction, truth):
@@ -78,10 +111,11 @@ def design(grid, values):
 def assert_pure(model, X, weights, tolerance=1e-7):
     """Each term is orthogonal to every table on its grid that ignores an axis."""
     values, shares = model.model_.encode(X), weights / np.sum(weights)
-    for term, (label, effect) in zip(model.model_.terms, model.contributions(X).items(), strict=True):
+    terms = model.model_.terms * len(model.model_.intercepts)
+    for term, (label, effect) in zip(terms, model.contributions(X).items(), strict=True):
         for ignored in term.grid:
             overlaps = (shares * effect.to_numpy()) @ design([a for a in term.grid if a is not ignored], values)
-            assert_allclose(overlaps, 0, atol=tolerance * model.model_.training.spread, err_msg=label)
+            assert_allclose(overlaps, 0, atol=tolerance * model.model_.training.spread, err_msg=str(label))
 
 
 def assert_same_terms(one, X_one, other, X_other, atol=1e-10):

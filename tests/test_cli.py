@@ -106,6 +106,49 @@ def test_the_options_reach_the_model():
     assert_array_equal(run_predict(), model.predict(table))
 
 
+@pytest.mark.parametrize(
+    ("labels", "options", "task"),
+    [
+        (["no", "yes"], [], "classification, 2 classes"),
+        ([0, 1], [], "classification, 2 classes"),
+        (["None", "a, b", "c"], [], "classification, 3 classes"),
+        ([1, 2, 3], ["--task", "classification"], "classification, 3 classes"),
+        ([1, 2, 3], [], "regression, gaussian"),
+        ([0, 1], ["--task", "regression"], "regression, gaussian"),
+        ([0, 1], ["--family", "poisson"], "regression, poisson"),
+    ],
+)
+def test_the_task_comes_from_the_target(labels, options, task, capsys):
+    target = np.array(labels, object)[pd.qcut(y, len(labels), labels=False)]
+    TABLE.assign(sales=np.where(np.arange(400) < 5, "NA", target)).to_csv("data.csv", index=False)
+    assert run_fit(*options) == 0
+    assert f"Task: {task}" in capsys.readouterr().out
+    assert main(["predict", "model.json", "data.csv", "--out", "out.csv"]) == 0
+    found = pd.read_csv("out.csv", keep_default_na=False)
+    model = fit(TABLE[5:].drop(columns="sales"), target[5:], family=task.split(", ")[1] if task[0] == "r" else "binary")
+    assert found["prediction"].tolist() == pytest.approx(model.predict(TABLE).tolist())
+    if task[0] == "c":
+        assert_allclose(found[[f"probability_{label}" for label in labels]], model.predict_proba(TABLE))
+
+
+def test_labels_stay_text_in_a_spreadsheet():
+    TABLE.assign(sales=np.where(y > 1, "=1+1", np.where(y > 0, "+ve", "@SUM(A1)"))).to_csv("data.csv", index=False)
+    assert run_fit() == main(["predict", "model.json", "data.csv", "--out", "out.csv"]) == 0
+    assert set(pd.read_csv("out.csv")["prediction"]) == {"'=1+1", "+ve", "'@SUM(A1)"}
+
+
+def test_an_offset_an_exposure_and_a_direction():
+    rng = np.random.default_rng(0)
+    years = rng.uniform(0.1, 2, 400).round(2)
+    counts, features = rng.poisson(years * np.exp(X["size"])), TABLE.drop(columns="sales")
+    features.assign(sales=counts, years=years, known=np.log(years)).to_csv("data.csv", index=False)
+    assert run_fit("--family", "poisson", "--offset", "known", "--drop", "years", "--increasing", "size") == 0
+    model = fit(features, counts, offset=np.log(years), family="poisson", monotone={"size": 1})
+    assert_allclose(run_predict(), model.predict(features, np.log(years)))
+    assert run_fit("--family", "poisson", "--exposure", "years", "--drop", "known") == 0
+    assert_allclose(run_predict(), fit(features, counts / years, years, family="poisson").predict(features))
+
+
 def test_a_model_from_python_matches_respelled_levels(folder):
     table = pd.DataFrame({"code": pd.Categorical([1, 2, None] * 50), "flag": [True, False] * 75})
     model = fit(table, np.tile([1, 5, 9], 50) + table["flag"])
@@ -133,7 +176,7 @@ def test_an_ambiguous_date_needs_an_option(folder, capsys):
         (b"size,Sales\n1,2\n", "Did you mean 'Sales'"),
         (b"size,size,sales\n1,2,3\n", "'size' appears more than once"),
         (b"size,sales\n1,2\n3,4,5\n", "Expected 2 columns, got 3"),
-        (b"size,sales\n1,high\n", "'sales' is not a number"),
+        (b"size,sales\n1,high\n", "only one class, 'high'"),
         (b"size,sales\n1,\n", "'sales' is empty"),
         (b"size,sales\n1,\ninf,2\n", "'size' is infinite in 1 row, row 2"),
         (b"size,sales\n$5,1\n$6,2\n", "'size' is not a number in 2 rows"),

@@ -12,10 +12,12 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
-from tables import assert_same_terms, messy, rmse, shop, shuffle_columns
+from sklearn.metrics import log_loss
+from tables import assert_same_terms, draw, messy, rmse, shop, shuffle_columns
 
+from puregam import PureGAMClassifier
 from puregam.datasets import make_categorical
-from puregam.nn import KernelGAMRegressor
+from puregam.nn import KernelGAMClassifier, KernelGAMRegressor
 
 QUICK = {"n_anchors": 24, "patience": 1, "verbose": False}
 
@@ -44,6 +46,24 @@ def test_it_learns_every_kind_of_pair(shop_model):
     X, y = shop(seed=1)
     assert {("size", "price"), ("price", "member"), ("town", "member")} <= set(shop_model.terms_)
     assert rmse(shop_model.predict(X), y) < 0.42
+
+
+@pytest.mark.parametrize("family", ["binary", "multiclass"])
+def test_the_classifier_is_nearly_as_good_as_the_default_one(family):
+    X, score = shop(5000)
+    y = draw(family, score, np.random.default_rng(0))
+    model = KernelGAMClassifier(n_anchors=48, patience=2, verbose=False).fit(X[:2500], y[:2500])
+    default = PureGAMClassifier(verbose=False).fit(X[:2500], y[:2500])
+    assert log_loss(y[2500:], model.predict_proba(X[2500:])) < 1.06 * log_loss(
+        y[2500:], default.predict_proba(X[2500:])
+    )
+    assert model.predict(X).dtype == default.predict(X).dtype
+    effects = model.contributions(X[:2500]).to_numpy().reshape(2500, -1, len(model.terms_))
+    assert_allclose(model.intercept_ + effects.sum(axis=2), model.decision_function(X[:2500]).reshape(2500, -1))
+    assert_allclose(effects.mean(axis=0), 0, atol=1e-9)
+    assert family == "binary" or np.abs(effects.sum(axis=1)).max() < 1e-9
+    assert_allclose(model.importances_.sum(), 1)
+    assert model.pureness(X[:2500]).query("term == 'size & price'")["log_pure"].max() < -1.5
 
 
 def test_the_penalty_makes_pairs_much_purer(shop_model):
@@ -198,7 +218,7 @@ def test_a_gpu_learns_the_same_model(constraint):
     X, y = shop()
     on_cpu, on_gpu = (fit(X, y, constraint=constraint, device=device) for device in ("cpu", "cuda"))
     assert rmse(on_gpu.predict(X), on_cpu.predict(X)) < 0.05 * y.std()
-    assert all(term.stack.lines.is_cpu for term in on_gpu.model_.terms)
+    assert all(term.stacks[0].lines.is_cpu for term in on_gpu.model_.terms)
 
 
 def test_without_torch_only_the_torch_models_are_missing():

@@ -24,7 +24,7 @@ def test_any_table_gives_a_finite_pure_model_that_survives_saving(seed, tmp_path
 
     values = model.model_.encode(rows)
     for term, (_, effect) in zip(model.model_.terms, contributions.items(), strict=True):
-        on_rows = design(term.grid, values) @ term.table.ravel()
+        on_rows = design(term.grid, values) @ term.tables.ravel()
         seen = on_rows[: len(X)]
         assert_allclose(effect, np.clip(on_rows, seen.min(), seen.max()), atol=1e-8)
 

@@ -35,8 +35,8 @@ def test_the_solver_agrees_with_a_dense_solve(seed):
     learner.settle()
     assert learner.step(final=True).converged
 
-    terms = [term for term in learner.terms.values() if term.choice]
-    assert {len(term.features) for term in terms} == {1, 2, 3}
+    terms = [term for term in learner.parts() if term.choice]
+    assert {len(term.grid) for term in terms} == {1, 2, 3}
     reading = [design(term.grid, data.values) for term in terms]
     bases = [np.column_stack([*map(t.choice.basis.expand, np.eye(len(t.choice.shrinkage)))]) for t in terms]
     blocks = [B @ basis for B, basis in zip(reading, bases, strict=True)]
@@ -44,7 +44,7 @@ def test_the_solver_agrees_with_a_dense_solve(seed):
     penalty = block_diag(*(np.diag(1 / term.choice.shrinkage - 1) for term in terms))
     optimum = np.linalg.solve(Z.T * weights @ Z + penalty, Z.T * weights @ target)
 
-    assert rmse(target - learner.residual, Z @ optimum) < 3 * learning.TOLERANCE
+    assert rmse(target - learner.residual[0], Z @ optimum) < 3 * learning.TOLERANCE
     parts = np.split(optimum, np.cumsum([block.shape[1] for block in blocks]))
     for term, B, block, part in zip(terms, reading, blocks, parts, strict=False):
         assert rmse(B @ term.table, block @ part) < 3e-5
@@ -188,8 +188,8 @@ def test_a_search_for_a_count_leaves_the_residual_of_the_terms_it_kept():
     learner.add({(j,): 0 for j in range(4)})
     learner.settle()
     search(learner, 2, count=1)
-    fitted = sum(design(term.grid, data.values) @ term.table for term in learner.terms.values())
-    assert_allclose(learner.residual, learner.rows.target - fitted, atol=1e-9)
+    fitted = sum(design(part.grid, data.values) @ part.table for part in learner.intercepts + learner.parts())
+    assert_allclose(learner.residual[0], learner.rows.target - fitted, atol=1e-9)
 
 
 def test_a_fit_that_has_not_converged_says_so(monkeypatch):

@@ -5,6 +5,6 @@ try:
 except ModuleNotFoundError as error:
     raise ImportError('puregam.nn needs the `torch` extra: in a clone, run pip install ".[torch]"') from error
 
-from puregam.nn.kernel import KernelGAMRegressor
+from puregam.nn.kernel import KernelGAMClassifier, KernelGAMRegressor
 
-__all__ = ["KernelGAMRegressor"]
+__all__ = ["KernelGAMClassifier", "KernelGAMRegressor"]

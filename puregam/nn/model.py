@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NUMBERS_AT_ONCE', 'torch_threads', 'NetworkTerm', 'NetworkModel', 'finish']
 
-# %% ../../nbs/840_trained.ipynb #497e3509
+# %% ../../nbs/840_trained.ipynb #83b5e959
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -14,13 +14,13 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from ..axes import centre_and_spread
+from ..families import GAUSSIAN, centre_classes
 from ..grids import Grid, features_of
 from ..model import Model
 from .network import Network, Stack, rows_at_once
-from .points import Encoder
+from .points import Encoder, Points
 from ..observations import Observations
-from ..runtime import Floats, Workers, serial_blas
+from ..runtime import Floats, Workers
 
 # %% ../../nbs/840_trained.ipynb #fa9fc302
 @contextmanager
@@ -33,18 +33,17 @@ def torch_threads(n_jobs: int | None) -> Iterator[None]:
     finally:
         torch.set_num_threads(before)
 
-# %% ../../nbs/840_trained.ipynb #73aec7d1
+# %% ../../nbs/840_trained.ipynb #20024c6d
 @dataclass(frozen=True, eq=False)
 class NetworkTerm:
     "One term of a trained network."
 
     grid: Grid
-    stack: Stack
-    place: int  # in its stack
-    mean: float = 0.0  # of its raw output on the training rows, which goes to the intercept
+    stacks: tuple[Stack, ...]  # one, or one for each class
+    place: int  # in each of them
     importance: float = 0.0
 
-# %% ../../nbs/840_trained.ipynb #bca8404c
+# %% ../../nbs/840_trained.ipynb #66718a86
 NUMBERS_AT_ONCE = 1 << 21
 
 
@@ -60,48 +59,65 @@ class NetworkModel(Model[NetworkTerm]):
         "The terms of each stack. They are all that it has, or just one."
         runs: dict[Stack, list[int]] = {}
         for line, term in enumerate(self.terms):
-            runs.setdefault(term.stack, []).append(line)
+            for stack in term.stacks:
+                runs.setdefault(stack, []).append(line)
         return runs
 
-    def blocks(self, values: Sequence[Floats]) -> Iterator[tuple[slice, Floats, Floats]]:
-        "Each block of rows, the terms there in the network's units, and 1 where a term covers a row."
+    def blocks(self, values: Sequence[Floats]) -> Iterator[tuple[slice, Points]]:
         points = self.encoder(values, {axis for term in self.terms for axis in term.grid})
-        means = np.array([term.mean for term in self.terms])[:, None]
         size = rows_at_once(self._runs, NUMBERS_AT_ONCE)
-        for block in (slice(first, first + size) for first in range(0, len(values[0]), size)):
-            rows = points.at(block)
-            raw, covered = np.empty((2, len(self.terms), rows.z.shape[1]))
-            for stack, lines in self._runs.items():
-                part = slice(self.terms[lines[0]].place, self.terms[lines[-1]].place + 1)
-                raw[lines], covered[lines] = stack(rows, part).numpy(), stack.covers(rows, part).numpy()
-            yield block, (raw - means) * covered, covered
+        for first in range(0, len(values[0]), size):
+            yield slice(first, first + size), points.at(slice(first, first + size))
+
+    def effects(self, rows: Points) -> Floats:
+        "(scores, terms, rows), in the network's units."
+        effects = np.zeros((len(self.intercepts), len(self.terms), rows.z.shape[1]))
+        for stack, lines in self._runs.items():
+            part = slice(self.terms[lines[0]].place, self.terms[lines[-1]].place + 1)
+            centred = (stack(rows, part) - stack.means[part]) * stack.covers(rows, part)
+            effects[:, lines] += (stack.mixing[:, part, None] * centred).numpy()
+        return centre_classes(effects)
 
     def evaluate(self, values: Sequence[Floats], each: bool = False, n_jobs: int | None = None) -> Floats:
-        out = np.empty((len(self.terms) if each else 1, len(values[0])))
+        out = np.empty((len(self.intercepts), len(self.terms) if each else 1, len(values[0])))
         with torch_threads(n_jobs):
-            for block, effects, _ in self.blocks(values):
-                out[:, block] = self.scale * (effects if each else effects.sum(axis=0))
-        return out
+            for block, rows in self.blocks(values):
+                effects = self.effects(rows)
+                out[..., block] = self.scale * (effects if each else effects.sum(axis=1, keepdims=True))
+        return out.reshape(out.shape[0] * out.shape[1], out.shape[2])
 
     def only(self, place: int) -> "NetworkModel":
         return replace(self, terms=(self.terms[place],))
 
-# %% ../../nbs/840_trained.ipynb #db685132
+# %% ../../nbs/840_trained.ipynb #318f5fcb
 def finish(network: Network, encoder: Encoder, data: Observations) -> NetworkModel:
     "Freeze a network that was trained on the standardised target. Centre its terms, and find their importances."
     network.eval().requires_grad_(False)
-    terms = [NetworkTerm(grid, stack, place) for stack in network.stacks for place, grid in enumerate(stack.grids)]
+    homes: dict[Grid, dict[Stack, int]] = {}
+    for stack in network.stacks:
+        for place, grid in enumerate(stack.grids):
+            homes.setdefault(grid, {})[stack] = place
+    terms = [NetworkTerm(grid, tuple(places), max(places.values())) for grid, places in homes.items()]
     terms.sort(key=lambda term: (len(term.grid), features_of(term.grid)))
-    centre, spread = centre_and_spread(data.target, data.weights)
-    model = NetworkModel(data.columns, data.named, centre, tuple(terms), encoder, spread)
-    shares, sums, reach, importances = data.weights / data.weights.sum(), *np.zeros((3, len(terms)))
-    with serial_blas():
-        for block, effects, covered in model.blocks(data.values):
-            sums += effects @ shares[block]
-            reach += covered @ shares[block]
-        means = sums / np.where(reach > 0, reach, 1)
-        model = replace(model, terms=tuple(replace(t, mean=m) for t, m in zip(terms, means.tolist(), strict=True)))
-        for block, effects, _ in model.blocks(data.values):
-            importances += effects @ (shares[block] * effects.sum(axis=0))
+    standard, shares = data.standardise(), data.weights / data.weights.sum()
+    model = NetworkModel(
+        data.columns, data.named, data.outcome, standard.intercepts, tuple(terms), encoder, standard.scale
+    )
+
+    blocks, shift = list(model.blocks(data.values)), network.intercept.clone()
+    for stack in network.stacks:
+        sums, reach = torch.zeros(2, len(stack.grids), dtype=torch.float64)
+        for block, rows in blocks:
+            weights = stack.covers(rows) * torch.from_numpy(shares[block])
+            sums, reach = sums + (stack(rows) * weights).sum(dim=1), reach + weights.sum(dim=1)
+        stack.means[:, 0] = sums / reach.clamp(min=1e-300)
+        shift += stack.mixing @ stack.means
+    importances = np.zeros(len(terms))
+    for block, rows in blocks:
+        effects = model.effects(rows)
+        importances += np.einsum("str,sr->t", effects, shares[block] * effects.sum(axis=1))
+    if data.outcome.family != GAUSSIAN:
+        model = replace(model, intercepts=standard.intercepts + centre_classes(shift.numpy()[:, 0]))
+        importances /= importances.sum() or 1.0
     pairs = zip(model.terms, importances.tolist(), strict=True)
     return replace(model, terms=tuple(replace(term, importance=importance) for term, importance in pairs))

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['EVERY', 'Stack', 'Network', 'rows_at_once']
 
-# %% ../../nbs/815_network.ipynb #58687b6b
+# %% ../../nbs/815_network.ipynb #8fb23eb8
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -16,7 +17,7 @@ from ..axes import Axis
 from ..grids import MAX_ORDER, Grid
 from .points import Points
 
-# %% ../../nbs/815_network.ipynb #9c1f8ece
+# %% ../../nbs/815_network.ipynb #30cbd570
 EVERY = slice(None)
 
 
@@ -24,11 +25,21 @@ class Stack(nn.Module, ABC):
     "Terms of one order and one kind, computed in one tensor operation."
 
     width: int = 1  # how many numbers one term needs for one row
+    score: int = 0  # the class that it serves, where each class has stacks of its own
+    mixing: Tensor  # (scores, terms): how much of each term goes to each score
 
     def __init__(self, grids: Sequence[Grid], lines: Mapping[Axis, int]) -> None:
         super().__init__()
         self.grids, self.order = list(grids), len(grids[0])
         self.lines = nn.Buffer(torch.tensor([[lines[axis] for axis in grid] for grid in grids]))
+        self.means = nn.Buffer(torch.zeros(len(grids), 1, dtype=torch.float64))  # taken out once it is trained
+        self.serve(0, 1)
+
+    def serve(self, score: int, n_scores: int) -> Self:
+        "Send all the terms to one of the scores."
+        self.score = score
+        self.mixing = nn.Buffer(torch.eye(n_scores, dtype=torch.float64)[:, [score] * len(self.grids)])
+        return self
 
     @abstractmethod
     def forward(self, rows: Points, part: slice = EVERY) -> Tensor:
@@ -38,20 +49,21 @@ class Stack(nn.Module, ABC):
         "(terms, rows): where training taught a term anything. Elsewhere it gives 0."
         return rows.on(self.lines[part]).known
 
-# %% ../../nbs/815_network.ipynb #e7a889fa
+# %% ../../nbs/815_network.ipynb #daa24d03
 class Network(nn.Module):
     "An intercept and some stacks, lowest order first."
 
-    def __init__(self, stacks: Sequence[Stack]) -> None:
+    def __init__(self, stacks: Sequence[Stack], n_scores: int = 1) -> None:
         super().__init__()
         self.stacks = list(stacks)
         self._registered = nn.ModuleList(stacks)
-        self.intercept = nn.Parameter(torch.zeros((), dtype=torch.float64))
+        self.intercept = nn.Parameter(torch.zeros(n_scores, 1, dtype=torch.float64))
 
     def forward(self, rows: Points, order: int = MAX_ORDER) -> tuple[Tensor, dict[Stack, Tensor]]:
-        "The prediction of the terms up to an order, and each stack's part in it."
+        "(scores, rows): the sum of the terms up to an order. And what each stack gave."
         effects = {stack: stack(rows) for stack in self.stacks if stack.order <= order}
-        return sum((each.sum(dim=0) for each in effects.values()), self.intercept.expand(rows.z.shape[-1])), effects
+        parts = (stack.mixing @ each for stack, each in effects.items())
+        return sum(parts, self.intercept.expand(-1, rows.z.shape[-1])), effects
 
 
 def rows_at_once(stacks: Iterable[Stack], numbers: int) -> int:

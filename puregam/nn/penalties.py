@@ -77,20 +77,20 @@ def pureness_penalty(batch: Batch) -> Tensor:
             total = total + each.sum()
     return total
 
-# %% ../../nbs/825_penalties.ipynb #c0392aea
+# %% ../../nbs/825_penalties.ipynb #7fb58b28
 class ClarityPenalty:
     "GAMI-Net's penalty: the absolute covariance of each interaction with each of its fitted parts, summed."
 
     def __init__(self, stacks: Sequence[Stack]) -> None:
-        terms = [features_of(grid) for stack in stacks for grid in stack.grids]
+        terms = [(stack.score, features_of(grid)) for stack in stacks for grid in stack.grids]
         places = {term: place for place, term in enumerate(terms)}
-        parts = (
-            (term, part)
-            for term in terms
-            for size in range(1, len(term))
-            for part in itertools.combinations(term, size)
-        )
-        pairs = [(places[term], places[part]) for term, part in parts if part in places]
+        pairs = [
+            (place, places[score, part])
+            for (score, features), place in places.items()
+            for size in range(1, len(features))
+            for part in itertools.combinations(features, size)
+            if (score, part) in places
+        ]
         self._pairs = torch.tensor(pairs, dtype=torch.int64).reshape(-1, 2)
 
     def __call__(self, batch: Batch) -> Tensor:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Schedule', 'NUMBERS_IN_A_STEP', 'hold_out', 'Regime', 'train']
 
-# %% ../../nbs/835_training.ipynb #d8b7f690
+# %% ../../nbs/835_training.ipynb #92efb0a6
 import copy
 import warnings
 from dataclasses import dataclass, replace
@@ -18,10 +18,12 @@ import torch
 from sklearn.exceptions import ConvergenceWarning
 from torch import Tensor
 
+from ..families import GAUSSIAN, Binomial, Family
 from .descent import Epoch, Pace, descend
 from .network import Network, rows_at_once
 from .penalties import Batch, Penalty
 from .points import Points
+from ..observations import Observations
 from ..runtime import Floats, Verbosity, progress_bar
 from ..settings import require_choice, require_number
 
@@ -57,58 +59,70 @@ class Regime:
             reason = str(error).partition("\n")[0]
             raise ValueError(f"torch cannot use `device` {self.device!r} here. Try 'cpu'. It says: {reason}") from error
 
-# %% ../../nbs/835_training.ipynb #e153525d
+# %% ../../nbs/835_training.ipynb #c310f7bd
 NUMBERS_IN_A_STEP = 1 << 25
 
 
+def _deviance(family: Family, scores: Tensor, target: Tensor) -> Tensor:
+    if family == GAUSSIAN:
+        return (scores[0] - target).square()
+    if isinstance(family, Binomial):
+        return 2 * torch.nn.functional.binary_cross_entropy_with_logits(scores[0], target, reduction="none")
+    return 2 * torch.nn.functional.cross_entropy(scores.T, target.long(), reduction="none")
+
+
 class _Objective:
-    "Squared error on the training weight, plus a penalty on all the weight."
+    "The deviance on the training weight, plus a penalty on all the weight."
 
     def __init__(
-        self, network: Network, rows: Points, target: Floats, weights: Floats, held: Floats, penalty: Penalty | None
+        self, network: Network, rows: Points, data: Observations, held: Floats, penalty: Penalty | None
     ) -> None:
         def tensor(values: Floats) -> Tensor:
-            return torch.from_numpy(values).to(network.intercept.detach())
+            return torch.tensor(values).to(network.intercept.detach())
 
+        standard, weights = data.standardise(), data.weights
         training, validation = weights - held, held if held.any() else weights
-        self.network, self.penalty, self.rows, self.target = (
-            network,
-            penalty,
+        self.network, self.penalty, self.family = network, penalty, data.outcome.family
+        self.rows, self.target, self.offset = (
             rows.to(network.intercept),
-            tensor(target),
+            tensor(standard.target),
+            tensor(standard.offset),
         )
         self.weights, self.training = tensor(weights / weights.mean()), tensor(training / training.mean())
         self.validation = tensor(validation / validation.sum())
         self.most_rows = rows_at_once(network.stacks, NUMBERS_IN_A_STEP)
 
+    def _deviances(self, scores: Tensor, places: Tensor) -> Tensor:
+        return _deviance(self.family, scores + self.offset[:, places], self.target[places])
+
     def on_batch(self, order: int, batch: Tensor) -> Tensor:
         rows = self.rows.at(batch)
-        prediction, effects = self.network.train()(rows, order)
-        loss: Tensor = (self.training[batch] * (prediction - self.target[batch]) ** 2).mean()
+        scores, effects = self.network.train()(rows, order)
+        loss = (self.training[batch] * self._deviances(scores, batch)).mean()
         if self.penalty is None:
             return loss
         return loss + self.penalty(Batch(rows, self.weights[batch], len(batch) / len(self.target), effects))
 
     def on_validation(self, order: int) -> float:
         with torch.no_grad():
-            blocks = torch.split(self.validation.nonzero()[:, 0], min(self.most_rows, 512))
-            errors = [self.network.eval()(self.rows.at(block), order)[0] - self.target[block] for block in blocks]
-            return float(self.validation[torch.cat(blocks)] @ torch.cat(errors) ** 2)
+            places = self.validation.nonzero()[:, 0]
+            blocks = torch.split(places, min(self.most_rows, 512))
+            scores = torch.cat([self.network.eval()(self.rows.at(block), order)[0] for block in blocks], dim=1)
+            return float(self.validation[places] @ self._deviances(scores, places))
 
-# %% ../../nbs/835_training.ipynb #df32190c
+# %% ../../nbs/835_training.ipynb #a0aa1f58
 def train(
     network: Network,  # it is changed in place
     rows: Points,
-    target: Floats,  # standardised
-    weights: Floats,
+    data: Observations,  # the network learns its standardised target
     penalty: Penalty | None,
     regime: Regime,
     rng: np.random.Generator,
 ) -> pd.DataFrame:  # a line for each epoch
     "Train a copy of the network in single precision on the regime's device, and take over what it learned."
     learner = copy.deepcopy(network).to(regime.device, torch.float32)
-    held = hold_out(weights, regime.validation_fraction, rng)
-    objective = _Objective(learner, rows, target, weights, held, penalty)
+    held = hold_out(data.weights, regime.validation_fraction, rng)
+    objective = _Objective(learner, rows, data, held, penalty)
     pace = replace(regime.pace, batch_size=min(regime.pace.batch_size, objective.most_rows))
     orders = sorted({stack.order for stack in learner.stacks})
     history = []
@@ -118,9 +132,9 @@ def train(
                 stack.requires_grad_(regime.schedule == "joint" or stack.order == order)
             parameters = [parameter for parameter in learner.parameters() if parameter.requires_grad]
             losses = partial(objective.on_batch, order), partial(objective.on_validation, order)
-            for epoch in descend(parameters, *losses, len(target), pace, rng):
+            for epoch in descend(parameters, *losses, len(data.target), pace, rng):
                 history.append((order, *epoch))
-                bar.set_description_str(f"validation R² {1 - epoch.validation_loss:.4f}", refresh=False)
+                bar.set_description_str(f"validation loss {epoch.validation_loss:.4f}", refresh=False)
                 bar.update()
             if not epoch.finished:
                 message = f"Training reached `max_epochs` ({pace.max_epochs}) before it stopped by itself. Raise it."

@@ -5,31 +5,32 @@
 # %% auto #0
 __all__ = ['Features', 'Screen', 'tame', 'shortlist']
 
-# %% ../../nbs/345_screening.ipynb #a86c6dfd
+# %% ../../nbs/345_screening.ipynb #c0910f9f
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..axes import root_mean_square
 from ..grids import Grid, features_of, join, shape_of
 from ..kernels import Priors
 from ..projection import Projection, pure_directions
 from ..rows import Rows
-from ..runtime import Floats
+from ..runtime import Floats, Singles
 from .evidence import Spectrum
 from .resolutions import BENDY, SCREENING
 
-# %% ../../nbs/345_screening.ipynb #1712fb57
+# %% ../../nbs/345_screening.ipynb #86c1b093
 Features = tuple[int, ...]
 
 
 class Screen:
     "Coarse pure bases for many candidate terms of one order, built in stacks of one shape."
 
-    def __init__(self, candidates: Sequence[Features], rows: Rows, priors: Priors) -> None:
+    def __init__(
+        self, candidates: Sequence[Features], rows: Rows, priors: Priors, information: Floats | None = None
+    ) -> None:
         resolution = SCREENING[len(candidates[0])]
         ((kernel, rank),) = resolution.menu.items()
         by_shape = defaultdict(list)
@@ -41,7 +42,7 @@ class Screen:
         self._rows, self._layout = rows, rows.layout(self._grids)
 
         def build(stack: list[Grid]) -> tuple[Floats, Spectrum]:
-            grams = rows.grams(stack)
+            grams = rows.grams(stack, information)
             factors = np.stack([priors.factors(grid, kernel, rank) for grid in stack])
             tables, variances = pure_directions(grams, Projection(grams), factors)
             return tables, Spectrum(variances)
@@ -64,11 +65,11 @@ def tame(residual: Floats, weights: Floats) -> Floats:
     clipped = np.clip(residual, -1.5 * size, 1.5 * size)
     return clipped * (size / (root_mean_square(clipped, weights) or 1.0))
 
-# %% ../../nbs/345_screening.ipynb #c34093c7
+# %% ../../nbs/345_screening.ipynb #94d39792
 _SKETCHES = 3
 
 
-def _sketch(terms: Sequence[Features], rows: Rows, priors: Priors) -> NDArray[np.float32]:
+def _sketch(terms: Sequence[Features], rows: Rows, priors: Priors) -> Singles:
     "Each term's three leading prior factors at the rows."
     curves = np.zeros((len(terms), _SKETCHES, len(rows)), np.float32)
     grids = [SCREENING[2].grid([priors.margins[feature] for feature in features]) for features in terms]
@@ -86,7 +87,7 @@ def shortlist(
     rows: Rows,
     priors: Priors,
     residual: Floats,
-    noise: float,
+    noise: Floats | float,  # the variance of each row's residual
 ) -> list[Features]:
     "The most promising ways to add one feature to a parent, by two matrix products."
     sketches = _sketch(parents, rows, priors)

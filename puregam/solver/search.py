@@ -5,32 +5,44 @@
 # %% auto #0
 __all__ = ['MOST_PARENTS', 'ROUNDS', 'TERMS_PER_FEATURE', 'search']
 
-# %% ../../nbs/355_search.ipynb #72f738d8
+# %% ../../nbs/355_search.ipynb #f7d6b692
 import itertools
 import math
 from collections.abc import Sequence
 
+from ..runtime import Floats
 from .learning import Learner
 from .screening import Features, Screen, shortlist, tame
 
-# %% ../../nbs/355_search.ipynb #cd8deb76
+# %% ../../nbs/355_search.ipynb #b16e3a07
 MOST_PARENTS = 256
+
+
+def _signals(learner: Learner) -> list[tuple[Floats, Floats | None]]:
+    "Each score's residual and information. Only a Gaussian residual is tamed: clipping would bias a skewed one."
+    if learner.information is None:
+        return [(tame(learner.residual[0], learner.rows.weights), None)]
+    return list(zip(learner.residual, learner.information, strict=True))
 
 
 def _candidates(learner: Learner, order: int, at_least: int) -> tuple[list[Features], int]:
     "The terms to screen, and the number that they were picked from."
-    features = [term.features[0] for term in learner.of_order(1)]
+    features = [term.features[0] for term in learner.of_order(1) if term.features[0] not in learner.signs]
     budget, possible = max(min(max(300, 10 * len(features)), 3000), 2 * at_least), math.comb(len(features), order)
     if possible <= budget:
         return list(itertools.combinations(features, order)), possible
-    strongest = sorted(learner.of_order(order - 1), key=lambda term: -term.evidence)[:MOST_PARENTS]
-    if not strongest:
+    strongest = sorted(learner.of_order(order - 1), key=lambda term: -term.evidence)
+    parents = [term.features for term in strongest if term.features[0] not in learner.signs][:MOST_PARENTS]
+    if not parents:
         return [], 0
-    parents, residual = [term.features for term in strongest], tame(learner.residual, learner.rows.weights)
-    picked = shortlist(parents, features, budget, learner.rows, learner.priors, residual, learner.noise)
-    return picked, min(possible, len(parents) * len(features))
+    picked: list[Features] = []
+    for residual, information in _signals(learner):
+        noise = learner.noise if information is None else learner.noise * information
+        most = math.ceil(budget / len(learner.residual))
+        picked += shortlist(parents, features, most, learner.rows, learner.priors, residual, noise)
+    return list(dict.fromkeys(picked)), min(possible, len(parents) * len(features))
 
-# %% ../../nbs/355_search.ipynb #7324468d
+# %% ../../nbs/355_search.ipynb #1e1bd3ec
 ROUNDS = 2
 TERMS_PER_FEATURE = 5
 
@@ -55,12 +67,14 @@ def search(
         return
     if count is None:
         learner.searched[order] = n_tried
-    screen = Screen(candidates, learner.rows, learner.priors)
+    screens = [Screen(candidates, learner.rows, learner.priors, information) for _, information in _signals(learner)]
     # Screening ranks only roughly, so for a count we fit some more than asked, and keep the best.
     room = TERMS_PER_FEATURE * len(learner.of_order(1)) if count is None else count + 10
     for rounds_left in range(ROUNDS, 0, -1):
         present = {term.features: term.evidence for term in learner.of_order(order)}
-        evidence = screen.evidence(tame(learner.residual, learner.rows.weights), learner.noise) | present
+        signals = zip(screens, _signals(learner), strict=True)
+        by_score = [screen.evidence(residual, learner.noise) for screen, (residual, _) in signals]
+        evidence = {key: max(each[key] for each in by_score) for key in by_score[0]} | present
         bar = learner.bar(order, list(evidence.values())) if count is None else -math.inf
         passing = [key for key in evidence if key not in present and evidence[key] > bar]
         best = sorted(passing, key=lambda key: -evidence[key])[: math.ceil(room / rounds_left)]
@@ -72,12 +86,13 @@ def search(
         learner.add(dict.fromkeys(best, 0))
         learner.settle()
         if count is None:
-            _keep(learner, [key for key, term in learner.terms.items() if term.choice])
+            _keep(learner, [key for key, term in learner.terms.items() if term.is_on])
     if count is not None:
         interactions = [term for term in learner.terms.values() if len(term.features) > 1]
         interactions.sort(key=lambda term: -term.evidence)
         for term in interactions[count:]:
-            learner.switch_off(term)
+            for part in term.parts:
+                learner.switch_off(part)
         _keep(learner, [term.features for term in interactions[:count]])
         if len(interactions) > count:
             learner.step(refine=False)
