@@ -34,6 +34,8 @@ website:
         contents: "3*.ipynb"
       - section: Explaining and saving
         contents: "4*.ipynb"
+      - section: Plots, report and exports
+        contents: "5*.ipynb"
       - section: Estimators
         contents: "6*.ipynb"
       - section: Files and commands

@@ -69,6 +69,7 @@ def measure(model: Any, case: Case) -> dict[str, object]:
     record["error"] = root_mean_square(model.predict(X_test) - y_test) / y_test.std()
     if isinstance(model, XGBRegressor):  # it has no components
         return record
+    assert simulation.density is not None
     if isinstance(model, AdditiveEstimator):
         scores = model.pureness(X_test, density=simulation.density)
     else:

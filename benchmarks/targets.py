@@ -42,6 +42,18 @@ def _targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
         yield "Times faster than XGBoost, a million rows", speed, "≥", 2
 
 
+def _family_targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
+    if {"classes_and_counts", "classes_and_counts_of_ebm"} <= set(tables):
+        ratios = tables["classes_and_counts"].set_index("set") / tables["classes_and_counts_of_ebm"].set_index("set")
+        losses, speeds = ratios["loss"], 1 / ratios["seconds"]
+        yield "Classes and counts: loss over EBM's, geometric mean", float(gmean(losses)), "≤", 1
+        yield f"Classes and counts: loss over EBM's, worst set ({losses.idxmax()})", losses.max(), "≤", 1.02
+        yield f"Classes and counts: times faster than EBM, worst set ({speeds.idxmin()})", speeds.min(), "≥", 30
+    if "coverage" in tables:
+        yield "Coverage of 95% bands, least", tables["coverage"]["all terms"].min(), "≥", 0.9
+        yield "Coverage of 95% bands, most", tables["coverage"]["all terms"].max(), "≤", 0.99
+
+
 def _paper_targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
     if "kernel_on_airfoil" in tables:
         ours, ebm = (tables["kernel_on_airfoil"].set_index("model").loc[[name]] for name in ("KernelGAM", "EBM"))
@@ -62,7 +74,7 @@ def _paper_targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
 def check(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """One line for each target whose table has been measured."""
     rows = []
-    for name, value, relation, bound in [*_targets(tables), *_paper_targets(tables)]:
+    for name, value, relation, bound in [*_targets(tables), *_family_targets(tables), *_paper_targets(tables)]:
         is_met = value <= bound if relation == "≤" else value >= bound
         rows.append((name, f"{value:.4g}", f"{relation} {bound:.3g}", "met" if is_met else "MISSED"))
     return pd.DataFrame(rows, columns=["figure", "measured", "target", "result"])

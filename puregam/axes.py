@@ -82,11 +82,12 @@ def _representative_rows(values: Floats) -> Ints:
     drawn = np.random.default_rng(0).integers(len(values), size=MOST_ROWS_FOR_KNOTS)
     return np.append(drawn, [*extremes, missing.argmax()])
 
-# %% ../nbs/220_axes.ipynb #0824f12b
+# %% ../nbs/220_axes.ipynb #7358e69c
 @dataclass(frozen=True, eq=False)
 class Scales:
-    "Two ways to measure distance along an axis, at its knots, and the share of the rows near each slot."
+    "Three ways to measure distance along an axis, at its knots, and the share of the rows near each slot."
 
+    raw: Floats
     value: Floats
     rank: Floats
     shares: Floats
@@ -111,11 +112,11 @@ class Margin:
         self.distinct, where = np.unique(values[present], return_inverse=True)
         self._shares = np.bincount(where, weights[present]) / weights.sum()
         self._missing_share = weights[~present].sum() / weights.sum()
-        self._value = self._rank = np.zeros(len(self.distinct))
+        self._raw = self._value = self._rank = np.zeros(len(self.distinct))
         if len(self.distinct) > 1 and not categorical:
             z = _robust_z(self.distinct, self._shares)
             rank, reach = _unit_interval(np.cumsum(self._shares) - self._shares / 2), _unit_interval(np.arcsinh(z / 4))
-            self._value = 2 * np.arcsinh(z / 2)
+            self._raw, self._value = z, 2 * np.arcsinh(z / 2)
             self._rank = standardise(RANK_SHARE * rank + (1 - RANK_SHARE) * reach, self._shares)
         self._axes: dict[int, Axis] = {}
         self._scales: dict[Axis, Scales] = {}
@@ -145,4 +146,4 @@ class Margin:
             shares = np.bincount((axis.locate(self.distinct) + 0.501).astype(np.int64), self._shares)
         if self.has_missing:
             shares = np.append(shares, self._missing_share)
-        return Scales(self._value[at_knots], self._rank[at_knots], shares / shares.sum())
+        return Scales(self._raw[at_knots], self._value[at_knots], self._rank[at_knots], shares / shares.sum())

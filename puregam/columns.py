@@ -6,12 +6,12 @@
 __all__ = ['Kind', 'Level', 'UNSEEN', 'refuse_repeats', 'as_frame', 'find_column', 'require_columns', 'kind_of', 'as_numbers',
            'Column', 'learn_column', 'match_columns']
 
-# %% ../nbs/130_columns.ipynb #263e0c3d
+# %% ../nbs/130_columns.ipynb #a59b6cde
 import difflib
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -180,7 +180,7 @@ class Column:
     def _loose_codes(self) -> dict[Level, float]:
         return {_loose_key(level): code for code, level in reversed(list(enumerate(self.levels)))}
 
-# %% ../nbs/130_columns.ipynb #96e0acb5
+# %% ../nbs/130_columns.ipynb #817381cd
 def _warn_of_numbers_as_text(name: str, levels: Iterable[str]) -> None:
     if is_number(strip_missing(pd.Series(list(levels))).dropna(), ".").mean() > 0.9:
         warnings.warn(
@@ -205,19 +205,22 @@ def learn_column(cells: pd.Series, weights: Floats, categorical: bool = False) -
     if not categorical and len(levels) > 20 and not isinstance(cells.dtype, pd.CategoricalDtype):
         _warn_of_numbers_as_text(name, levels)
     commonest = sorted(levels, key=lambda text: (-totals[text], text))
-    listed = cells.dtype.categories if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered else []
+    listed = list(cells.cat.categories) if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered else []
     ranks = {str(_as_level(level)): rank for rank, level in enumerate(listed)}
     return Column(
         name, "category", tuple(map(levels.__getitem__, commonest)), tuple(ranks[t] for t in commonest if ranks)
     )
 
-# %% ../nbs/130_columns.ipynb #c866f131
-def match_columns(table: object, columns: Sequence[Column], named: bool) -> pd.DataFrame:
+# %% ../nbs/130_columns.ipynb #c51e3835
+def match_columns(
+    table: object, columns: Sequence[Column], named: bool, optional: Collection[str] = ()
+) -> pd.DataFrame:
     "A table that has these columns: by name if both sides have names, and otherwise by place."
     frame, has_names = as_frame(table)
     names = [column.name for column in columns]
-    if has_names and (named or set(names) <= set(frame.columns)):
-        require_columns(names, list(frame.columns), "the model was fitted with")
+    needed = [name for name in names if name not in optional]
+    if has_names and (named or set(needed) <= set(frame.columns)):
+        require_columns(needed, list(frame.columns), "the model was fitted with")
         return frame
     if frame.shape[1] != len(names):
         raise ValueError(f"X has {frame.shape[1]} features, but puregam is expecting {len(names)} features as input.")

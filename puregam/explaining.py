@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ModelType', 'AdditiveEstimator', 'AdditiveRegressor', 'AdditiveClassifier']
 
-# %% ../nbs/620_explaining.ipynb #90e9014f
+# %% ../nbs/620_explaining.ipynb #df734d50
 from collections.abc import Collection
 from typing import Generic, TypeVar
 
@@ -16,10 +16,9 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from .columns import match_columns
 from .effects import Cuts, coarse_table
 from .families import GAUSSIAN
-from .grids import MAX_ORDER, features_of
+from .grids import MAX_ORDER
 from .model import Component, Model
 from .observations import Observations, observe
 from .pureness import Density, measure_pureness, measure_true_pureness
@@ -27,7 +26,7 @@ from .runtime import Floats
 from .settings import Interactions, require_whole
 from .targets import Task, as_weights
 
-# %% ../nbs/620_explaining.ipynb #ece5488a
+# %% ../nbs/620_explaining.ipynb #92e15c4f
 ModelType = TypeVar("ModelType", bound=Model[Component])
 
 
@@ -99,10 +98,7 @@ class AdditiveEstimator(BaseEstimator, Generic[ModelType]):
     @property
     def feature_importances_(self) -> Floats:
         "The importances by column, with each term shared equally among its features."
-        totals = np.zeros(self.n_features_in_)
-        for term in self._model.terms:
-            totals[list(features_of(term.grid))] += term.importance / len(term.grid)
-        return totals
+        return self._model.feature_importances
 
     def contributions(self, X: object) -> pd.DataFrame:
         "What each term adds to each row's score, on top of `intercept_`. Over two classes give (class, term) columns."
@@ -126,7 +122,7 @@ class AdditiveEstimator(BaseEstimator, Generic[ModelType]):
     ) -> pd.DataFrame:  # columns `term`, `order`, `axis` and `log_pure`
         "How much of each term is left when one axis is averaged out, in powers of ten. Lower is purer."
         model = self._model
-        rows = match_columns(X, model.columns, model.named)
+        rows = model.match(X)
         if not len(rows):
             raise ValueError("X has no rows to measure pureness on.")
         weights = as_weights(sample_weight, len(rows))

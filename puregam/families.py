@@ -173,7 +173,7 @@ class Tweedie(Family):
             return np.full(len(target), np.all(target == target.round()))
         return np.asarray(target == 0)
 
-# %% ../nbs/140_families.ipynb #438a0d59
+# %% ../nbs/140_families.ipynb #6bd0a4bd
 @dataclass(frozen=True)
 class Binomial(Family):
     "The log loss of two classes."
@@ -232,5 +232,5 @@ def family_of_classes(n_classes: int) -> Family:
 
 
 def centre_classes(scores: Floats) -> Floats:
-    "Scores that sum to zero over the classes, on the first axis, which changes no probability. One score is left alone."
+    "Scores that sum to zero over the classes, on the first axis, which changes no probability. One is left alone."
     return scores - scores.mean(axis=0) if len(scores) > 1 else scores

@@ -46,7 +46,7 @@ def locate(axes: Sequence[Axis], values: Sequence[Floats], rows: slice, out: Flo
         line[:] = axis.locate(values[axis.feature][rows])
     return positions
 
-# %% ../nbs/230_grids.ipynb #24834bad
+# %% ../nbs/230_grids.ipynb #9a9f2611
 def join(tables: Iterable[np.ndarray]) -> Floats:
     "The tables, flat and end to end."
     return np.concatenate([np.empty(0), *(table.ravel() for table in tables)])
@@ -61,7 +61,7 @@ class Layout:
         lines: dict[Axis, int],  # where each axis is in the array of positions
         limits: Sequence[Floats] = (),  # the least and the most that each table may give, if any
     ) -> None:
-        self._limits = np.array(limits or [(-np.inf, np.inf)] * len(grids), np.float64)
+        self._limits = np.array(limits, np.float64) if limits else np.tile([-np.inf, np.inf], (len(grids), 1))
         self.starts = np.cumsum([0, *(math.prod(shape_of(grid)) for grid in grids)])
         self._runs, self._constants = [], [place for place, grid in enumerate(grids) if not grid]
         first = 0

@@ -44,7 +44,7 @@ def _doubt(term: Term) -> Doubt:
         raise ValueError(NO_POSTERIOR)
     return term.doubt
 
-# %% ../nbs/420_intervals.ipynb #3bcd6f31
+# %% ../nbs/420_intervals.ipynb #170a0aee
 class TermErrors:
     "The standard errors of a model's terms."
 
@@ -67,7 +67,7 @@ class TermErrors:
     def at(self, term: Term, positions: Floats) -> Floats:
         "(scores, rows): a term's standard errors, at positions on its own axes."
         doubt = _doubt(term)
-        root = np.linalg.qr(doubt.root.T, mode="r").T if len(doubt.root) else doubt.root  # the same products, narrower
+        root = np.linalg.qr(doubt.root.T).R.T if len(doubt.root) else doubt.root  # the same products, narrower
         curves = interpolate(doubt.directions, term.grid, positions)
         rests = interpolate(self._rests[features_of(term.grid)], term.grid, positions)
         errors = self._unit * np.sqrt(_variance(curves, doubt.owners, root, rests, np.array(1 / len(rests))))

@@ -17,14 +17,14 @@ from .axes import Axis, Margin, Scales
 from .grids import Grid
 from .runtime import Floats
 
-# %% ../nbs/250_kernels.ipynb #57700630
+# %% ../nbs/250_kernels.ipynb #cac12088
 @dataclass(frozen=True)
 class Kernel:
     "A Matérn kernel."
 
     smoothness: float  # 0.5, 1.5 or 2.5
     bandwidth: float  # in standard deviations
-    scale: Literal["value", "rank"]
+    scale: Literal["raw", "value", "rank"]
 
     def __call__(self, distance: Floats) -> Floats:
         reach = np.sqrt(2 * self.smoothness) * np.abs(distance) / self.bandwidth

@@ -76,7 +76,7 @@ class Training:
     pruned: tuple[str, ...] = ()  # the terms that were dropped after the fit
     pruning_cost: float = 0.0  # the root mean square of their sum
 
-# %% ../nbs/280_model.ipynb #d9402765
+# %% ../nbs/280_model.ipynb #c4f38315
 class Component(Protocol):
     "What every kind of model knows of each of its terms."
 
@@ -120,6 +120,14 @@ class Model(ABC, Generic[ComponentType]):
         quoted = (" & ".join(map(repr, names)) for names in self.names)
         return [label if uses[label] == 1 else unique for label, unique in zip(plain, quoted, strict=True)]
 
+    @property
+    def feature_importances(self) -> Floats:
+        "The importances by column, with each term shared equally among its features."
+        totals = np.zeros(len(self.columns))
+        for term in self.terms:
+            totals[list(features_of(term.grid))] += term.importance / len(term.grid)
+        return totals
+
     def find(self, features: Sequence[object]) -> int:
         "The place of the term of these columns, named in any order."
         names = [column.name for column in self.columns]
@@ -138,9 +146,17 @@ class Model(ABC, Generic[ComponentType]):
     def _read(self) -> set[int]:
         return {axis.feature for term in self.terms for axis in term.grid}
 
+    @property
+    def optional(self) -> set[str]:
+        "The columns that a table to predict may lack."
+        return set()
+
+    def match(self, table: object) -> pd.DataFrame:
+        return match_columns(table, self.columns, self.named, self.optional)
+
     def encode(self, table: object) -> list[Floats]:
         "Each of the model's columns as floats. One that no term reads is left as missing."
-        return self.encode_matched(match_columns(table, self.columns, self.named))
+        return self.encode_matched(self.match(table))
 
     def encode_matched(self, frame: pd.DataFrame) -> list[Floats]:
         "The same, for a DataFrame that is known to have the columns that the terms read."
@@ -163,13 +179,18 @@ class Model(ABC, Generic[ComponentType]):
         means: Floats = family.mean(scores).T if self.outcome.classes else family.mean(scores[0])
         return means
 
-# %% ../nbs/280_model.ipynb #169d7339
+# %% ../nbs/280_model.ipynb #18b85ef6
 @dataclass(frozen=True, eq=False)
 class AdditiveModel(Model[Term]):
     "An intercept plus tables."
 
     training: Training
     intercept_root: Singles | None = None  # the intercepts' lines of the posterior's root, if there is one
+
+    @property
+    def optional(self) -> set[str]:
+        unread = {column.name for feature, column in enumerate(self.columns) if feature not in self._read}
+        return unread if self.training.pruned else set()
 
     @cached_property
     def _plan(self) -> tuple[list[Axis], list[tuple[Layout, Floats]]]:

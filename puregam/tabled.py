@@ -5,29 +5,36 @@
 # %% auto #0
 __all__ = ['ConcurvityWarning', 'Pruned', 'TableEstimator']
 
-# %% ../nbs/630_tabled.ipynb #bbfc7b28
+# %% ../nbs/630_tabled.ipynb #253b75fc
 import copy
 import json
 import warnings
-from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple, Self, get_args
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, get_args
 
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
-from .effects import effect_table, errors_of
+from .effects import Cuts, effect_table, errors_of
 from .explaining import AdditiveEstimator
+from .exports.sql import render_sql
 from .intervals import Target, TermErrors, prediction_interval
 from .model import AdditiveModel
 from .pruning import prune
 from .runtime import Floats, Verbosity
-from .saving import PathLike, write_model
-from .settings import plan_interactions, plan_monotone, require_choice, require_number
+from .saving import PathLike, write_atomically, write_model
+from .settings import plan_interactions, plan_monotone, require_choice, require_number, require_whole
 from .solver.fitting import fit_model
 from .summary import Summary, cautions, summarise
 
-# %% ../nbs/630_tabled.ipynb #813086cd
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from puregam.plots.overviews import View
+    from puregam.plots.style import AxesLike
+
+# %% ../nbs/630_tabled.ipynb #c88dd233
 class ConcurvityWarning(UserWarning):
     "Some features carry the same information, so their effects cannot be told apart."
 
@@ -106,7 +113,7 @@ class TableEstimator(AdditiveEstimator[AdditiveModel]):
         | None = None,  # of the variance, that a term's own must reach; 0.001 unless `features` is given
         features: Collection[str | int] = (),  # every term that reads one of these goes too
     ) -> Self:
-        "A new model without the weak terms, with no refit. Its `pruned_` and `summary` say what that cost."
+        "A new model without the weak terms or their columns, with no refit. `pruned_` and `summary` give the cost."
         features = [features] if isinstance(features, str | int) else list(features)
         min_share = (0 if features else 0.001) if min_share is None else min_share
         require_number("min_share", min_share, 0)
@@ -118,6 +125,104 @@ class TableEstimator(AdditiveEstimator[AdditiveModel]):
     def pruned_(self) -> Pruned:
         "The terms that `prune` has dropped, and the root mean square by which that moved the scores."
         return Pruned(list(self._model.training.pruned), self._model.training.pruning_cost)
+
+    def _score_of(self, label: object) -> int:
+        classes = self._model.outcome.classes
+        if len(classes) < 3:
+            raise ValueError("A class can be picked only where there are three or more.")
+        require_choice("label", label, classes)
+        return classes.index(label)
+
+    def plot(
+        self,
+        *features: str | int,  # of one term
+        label: object = None,  # one class, in place of all of them side by side
+        ax: "AxesLike" = None,
+    ) -> "Axes | np.ndarray":  # an array of axes if there are several panels
+        "Draw a term."
+        from puregam.plots.terms import TermPlot
+
+        model = self._model
+        scores = range(len(model.intercepts)) if label is None else [self._score_of(label)]
+        axes = TermPlot(model, model.terms[model.find(features)], errors_of(model), scores).draw(ax)
+        return axes[0] if len(axes) == 1 else np.array(axes, object)
+
+    def plot_importances(
+        self,
+        kind: "View" = "terms",  # or "features", or "heatmap"
+        top: int = 15,
+        ax: "AxesLike" = None,
+    ) -> "Axes":
+        "Draw the leading importances."
+        from puregam.plots.overviews import View, plot_importances
+
+        require_choice("kind", kind, get_args(View))
+        require_whole("top", top, 1)
+        return plot_importances(self._model, kind, top, ax)
+
+    def plot_prediction(
+        self,
+        row: object,  # a table of one row, a Series, a dict or a list
+        offset: object = None,
+        *,
+        label: object = None,  # of three or more classes; the likeliest by default
+        top: int = 10,
+        ax: "AxesLike" = None,
+    ) -> "Axes":
+        "Draw a waterfall from the intercept to one row's score."
+        from puregam.plots.overviews import plot_prediction
+
+        require_whole("top", top, 0)
+        return plot_prediction(self._model, row, offset, None if label is None else self._score_of(label), top, ax)
+
+    def plot_coarse(self, X: object, cuts: Cuts, sample_weight: object = None, ax: "AxesLike" = None) -> "Axes":
+        "Draw the table that `coarsen` gives."
+        from puregam.plots.overviews import plot_table
+        from puregam.plots.style import effect_name
+
+        return plot_table(self.coarsen(X, cuts, sample_weight), f"Mean effect on {effect_name(self._model)}", ax)
+
+    def report(
+        self,
+        path: PathLike = "report.html",
+        X: object = None,  # rows that the model was not fitted to, for a section on error and calibration
+        y: object = None,
+        sample_weight: object = None,
+        offset: object = None,
+        *,
+        top: int = 12,  # how many terms to draw
+    ) -> None:
+        "Write one self-contained HTML file about the model."
+        from puregam.report import render_report, try_on
+
+        require_whole("top", top, 0)
+        if (X is None) != (y is None):
+            raise ValueError("Held-out rows need both X and y.")
+        trial = None if X is None else try_on(self._model, X, y, sample_weight, offset)
+        write_atomically(path, render_report(self._model, trial, top))
+
+    def to_sql(
+        self,
+        table: str | Sequence[str] = "data",  # or its parts, such as ("sales", "orders")
+        keep: str | Sequence[str] = (),  # columns to return beside the prediction, such as a key
+        offset: str | None = None,  # the offset's column, if not the one that it was fitted with
+    ) -> str:
+        "One SELECT, with a `prediction` column, that runs in SQLite and DuckDB."
+        return render_sql(self._model, table, [keep] if isinstance(keep, str) else keep, offset)
+
+    def to_excel(self, path: PathLike) -> None:
+        "Write rating tables: a sheet for each term, with relativities under a log link."
+        from puregam.exports.workbook import render_workbook
+
+        write_atomically(path, render_workbook(self._model))
+
+    def _repr_mimebundle_(self, **options: object) -> dict[str, Any]:
+        bundle: dict[str, Any] = super()._repr_mimebundle_(**options)
+        return bundle | {"text/html": self._repr_html_()} if "text/html" in bundle else bundle
+
+    def _repr_html_inner(self) -> str:
+        "scikit-learn's diagram until the model is fitted, and then its summary."
+        return self.summary(10)._repr_html_() if hasattr(self, "model_") else str(super()._repr_html_inner())
 
     def save(self, path: PathLike) -> None:
         "Write the model as JSON, atomically. `load` gives back a model with identical predictions and bands."

@@ -86,6 +86,26 @@ def messy(seed):
     return pd.DataFrame(X), y, weights
 
 
+HOSTILE = [
+    "<script>alert(1)</script>",
+    "it's \"); DROP TABLE data; --",
+    "$5 to $\\frac{",
+    "=1+1",
+    "_a & b",
+    "#N/A",
+    "東京",
+]
+
+
+def hostile_table():
+    """Names, levels and classes that a page, a plot, a query or a spreadsheet might take for code."""
+    X, score = shop(1500)
+    levels = np.array(HOSTILE)[np.arange(1500) % 7]
+    X = X.assign(town=levels, member=np.where(X["member"], HOSTILE[2], HOSTILE[4])).set_axis(HOSTILE[:4], axis=1)
+    labels = pd.qcut(score + (np.arange(1500) % 7) * X.iloc[:, 0], 3, labels=False)
+    return X, pd.Series(np.array(HOSTILE)[labels], name=HOSTILE[0] + "$x$")
+
+
 def shuffle_columns(X):
     """A messy table with each column shuffled by itself: new combinations of seen values."""
     return X.apply(lambda cells: cells.sample(frac=1, random_state=int(cells.name[1:])).array)

@@ -208,8 +208,20 @@ def test_predict_writes_to_standard_output(expected):
     assert_allclose(pd.read_csv(io.BytesIO(printed))["prediction"], expected)
 
 
-def test_the_demo(capsys):
+def test_a_report_and_exports(folder):
+    assert run_fit("--report", "fit.html") == main(["report", "model.json"]) == 0
+    with_trial, alone = ((folder / name).read_text(encoding="utf-8") for name in ("fit.html", "report.html"))
+    assert "On 80 rows" in with_trial and "Calibration" in with_trial and "Calibration" not in alone
+    assert main(["export", "model.json", "--out", "model.sql", "--table", "shop", "sales"]) == 0
+    assert (folder / "model.sql").read_text(encoding="utf-8") == load("model.json").to_sql(("shop", "sales"))
+    assert main(["export", "model.json", "--out", "tables.xlsx"]) == 0
+    assert "1 size" in pd.ExcelFile("tables.xlsx").sheet_names
+    assert run_fit("--report", "model.json") == run_fit("--report", "data.csv") == 1
+
+
+def test_the_demo(capsys, folder):
     assert main(["demo"]) == 0
+    assert "Held-out error" in (folder / "demo-report.html").read_text(encoding="utf-8")
     printed = capsys.readouterr().out
     assert float(re.search(r"Test RMSE: ([0-9.]+)", printed)[1]) < 2.1
     assert "hour & day" in printed

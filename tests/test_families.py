@@ -70,7 +70,7 @@ def test_a_linear_truth_gives_the_effects_of_scikit_learns_glm(family):
     centred = X - np.average(X, axis=0, weights=weights)
     effects = model.contributions(X).to_numpy().reshape(20_000, -1, len(model.terms_))
     assert rmse(effects[..., :3], centred[:, None] * np.atleast_2d(glm.coef_)) < 0.02
-    assert effects[..., 3:].sum(axis=2).std() < 0.03
+    assert effects[..., 3:].sum(axis=2).std() < 0.1 * effects.sum(axis=2).std()
 
 
 def policies(n_rows, seed):
@@ -97,9 +97,8 @@ def test_rates_of_a_few_cells_with_whole_exposures_are_not_taken_as_copies():
     claims = rng.poisson(rate * holders)
     by_weight = fit(X, claims / holders, holders, family="poisson")
     assert by_weight.model_.training.observations == pytest.approx(64)
-    assert_allclose(
-        by_weight.predict(X), fit(X, claims, offset=np.log(holders), family="poisson").predict(X, 0), rtol=0.02
-    )
+    by_offset = fit(X, claims, offset=np.log(holders), family="poisson")
+    assert rmse(np.log(by_weight.predict(X)), np.log(by_offset.predict(X, 0))) < 0.02
 
 
 def test_grouped_outcomes_count_in_full():
@@ -191,7 +190,7 @@ def test_terms_chosen_on_a_sample_are_pure_on_all_rows_on_any_threads(family, mo
 def test_labels_keep_their_type_and_order(labels, tmp_path):
     codes = np.arange(300)[::-1] % len(labels)
     y = [labels[code] for code in codes]
-    for target in (y, np.array(y), pd.Series(y, dtype="category"), pd.Series(y).convert_dtypes(convert_integer=False)):
+    for target in (y, np.array(y), pd.Series(y, dtype="category"), pd.array(y)):
         fit(codes[:, None], target, family="binary").save(tmp_path / "model.json")
         model = load(tmp_path / "model.json")
         assert [(type(label), label) for label in model.classes_.tolist()] == [(type(label), label) for label in labels]

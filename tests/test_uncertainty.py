@@ -28,9 +28,8 @@ def test_bands_cover_the_components_and_the_mean(family):
         X, truth = known_components(rng)
         score = truth.sum(axis=1).to_numpy()
         model = fit(X, draw(family, score, rng), family=family)
-        of_terms.append(
-            ((model.contributions(X) - truth).abs() <= 1.96 * model.contribution_errors(X))[list(truth)].mean()
-        )
+        gaps, errors = (model.contributions(X) - truth)[list(truth)], model.contribution_errors(X)
+        of_terms.append((gaps.abs() <= 1.96 * errors.reindex(columns=list(truth))).mean())
         low, high = model.predict_interval(X).T
         mean = model.model_.outcome.family.mean(score)
         of_means.append(np.mean((low <= mean) & (mean <= high)))

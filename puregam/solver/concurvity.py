@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['NOT_UNIQUE', 'MOST_LINES', 'Finding', 'explained_by_others', 'measure_concurvity']
 
-# %% ../../nbs/365_concurvity.ipynb #4141275e
-from collections.abc import Iterator, Sequence
+# %% ../../nbs/365_concurvity.ipynb #850308e4
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -19,7 +19,7 @@ from .learning import Learner
 from .posterior import Posterior, inverse_root
 from .terms import TermFit
 
-# %% ../../nbs/365_concurvity.ipynb #8f3e94f8
+# %% ../../nbs/365_concurvity.ipynb #86cd17cd
 NOT_UNIQUE = 0.999
 
 
@@ -41,11 +41,10 @@ def explained_by_others(
         if share <= NOT_UNIQUE:
             yield share, []
             continue
-        fit = root @ (pull @ root[block])
-        parts = (fit[other] @ gram[np.ix_(other, other)] @ fit[other] for other in blocks)
-        yield share, [other for other, part in enumerate(parts) if other != place and part > 0.002 * size]
+        parts = -(root @ (pull @ root[block])) * (effect @ gram[block]) / size  # they add up to the R²
+        yield share, [other for other, own in enumerate(blocks) if other != place and parts[own].sum() > 0.05]
 
-# %% ../../nbs/365_concurvity.ipynb #843fe36c
+# %% ../../nbs/365_concurvity.ipynb #7258109c
 MOST_LINES = 1000
 Finding = tuple[int, float, list[int]]  # a term, its concurvity, and the terms that stand in for it
 
@@ -63,12 +62,17 @@ def _among_effects(learner: Learner, terms: Sequence[TermFit], posterior: Poster
         yield place, *found
 
 
-def _among_lines(learner: Learner, terms: Sequence[TermFit]) -> Iterator[Finding]:
+def _ranks(column: Floats) -> Floats:
+    _, places, counts = np.unique(column, return_inverse=True, return_counts=True)
+    return np.where(np.isnan(column), np.nan, (np.cumsum(counts) - counts / 2)[places])
+
+
+def _among_lines(learner: Learner, terms: Sequence[TermFit], scale: Callable[[Floats], Floats]) -> Iterator[Finding]:
     rows, lines = learner.sample.rows, {}
     axes = {place: term.grid[0] for place, term in enumerate(terms) if len(term.grid) == 1}
     simple = [place for place, axis in axes.items() if not axis.categorical or axis.size == 2]
     for place in simple if len(simple) <= min(MOST_LINES, len(rows) / 2) else []:
-        column = rows.values[terms[place].features[0]]
+        column = scale(rows.values[terms[place].features[0]])
         if (present := ~np.isnan(column)).sum() > 10:
             centre, spread = centre_and_spread(column[present], rows.weights[present])
             if spread:
@@ -106,10 +110,14 @@ def measure_concurvity(
 ) -> tuple[Floats, list[list[int]]]:
     "Each term's concurvity, and the groups of features whose effects cannot be told apart."
     shares, links = np.zeros(len(terms)), np.zeros((0, 2), np.int64)
-    findings = *_among_effects(learner, terms, posterior), *_among_lines(learner, terms), *_among_levels(learner, terms)
-    for place, share, others in findings:
+    findings = [*_among_lines(learner, terms, np.asarray), *_among_lines(learner, terms, _ranks)]
+    findings += _among_levels(learner, terms)
+    n_plain = len(findings)
+    findings += _among_effects(learner, terms, posterior)
+    for number, (place, share, others) in enumerate(findings):
         shares[place] = max(shares[place], share)
-        if others:
+        # An interaction of a copied feature is a copy too, through no fault of its other features.
+        if others and (number < n_plain or not np.isin(terms[place].features, links).any()):
             features = [feature for each in (place, *others) for feature in terms[each].features]
             links = np.vstack([links, [(features[0], feature) for feature in features]])
     if not len(links):
