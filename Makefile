@@ -7,9 +7,10 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 demo: .venv/.data
 	$(BIN)/puregam demo
 
+# Two workers whose torch each takes every core would run twenty times slower.
 test: .venv/.dev
-	$(BIN)/nbdev_test --n_workers 2
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/nbdev_test --n_workers 2
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2
 
 lint: .venv/.dev
 	$(BIN)/ruff check

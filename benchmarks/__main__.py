@@ -11,7 +11,7 @@ import xgboost
 from cpuinfo import get_cpu_info
 from joblib import cpu_count
 
-from benchmarks import experiments, families, kernel, quality, speed
+from benchmarks import experiments, families, kernel, neural, quality, speed
 from benchmarks.targets import check
 from puregam.saving import write_atomically
 
@@ -32,10 +32,14 @@ PARTS = {
         kernel.kernel_on_airfoil,
         kernel.kernel_suite,
         experiments.growth,
+        experiments.growth_of_kernel,
         experiments.growth_of_ebm,
         experiments.ablation,
         experiments.order_three,
         experiments.order_three_of_ebm,
+        neural.neural_models,
+        neural.stability,
+        neural.neural_closed_form,
     )
 }
 

@@ -18,7 +18,7 @@ from puregam import PureGAMRegressor
 from puregam.axes import root_mean_square
 from puregam.datasets import Simulation, make_categorical, make_numerical
 from puregam.explaining import AdditiveEstimator
-from puregam.nn import KernelGAMRegressor
+from puregam.nn import KernelGAMRegressor, NAMRegressor
 from puregam.pureness import Density, true_log_pure
 from puregam.runtime import Floats
 
@@ -26,6 +26,7 @@ TEST_ROWS = 10_000
 MODELS: dict[str, Callable[..., Any]] = {
     "PureGAM": partial(PureGAMRegressor, verbose=False),
     "KernelGAM": partial(KernelGAMRegressor, verbose=False),
+    "GAMI-Net-style": partial(NAMRegressor, order=2, verbose=False),
     "EBM": partial(ExplainableBoostingRegressor, n_jobs=cpu_count()),
     "XGBoost": partial(XGBRegressor, n_jobs=cpu_count(), enable_categorical=True),
 }
@@ -95,7 +96,12 @@ GROWING = [
 
 def growth(folder: Path) -> pd.DataFrame:
     """Error, pureness and time as rows and features grow."""
-    return pd.concat(_run(label, GROWING) for label in ("PureGAM", "KernelGAM", "XGBoost"))
+    return pd.concat(_run(label, GROWING) for label in ("PureGAM", "XGBoost"))
+
+
+def growth_of_kernel(folder: Path) -> pd.DataFrame:
+    """The same for the paper's method."""
+    return _run("KernelGAM", GROWING)
 
 
 def growth_of_ebm(folder: Path) -> pd.DataFrame:
@@ -106,7 +112,7 @@ def growth_of_ebm(folder: Path) -> pd.DataFrame:
 
 def _distance_between(first: pd.DataFrame, second: pd.DataFrame) -> float:
     """The RMS gap between two models' terms, over the terms' own size."""
-    return float(np.linalg.norm(first - second) / np.linalg.norm(second))
+    return float(np.linalg.norm(first.sub(second, fill_value=0)) / np.linalg.norm(second))
 
 
 def ablation(folder: Path) -> pd.DataFrame:
@@ -124,8 +130,9 @@ def ablation(folder: Path) -> pd.DataFrame:
             for constraint in ("pure", "clarity", None)
             for schedule in ("joint", "sequential")
         ]
+        variants.append(("GAMI-Net-style", {"constraint": "clarity", "schedule": "sequential"}))
         for label, settings in variants:
-            model = MODELS[label](interactions=pairs, **settings)
+            model = MODELS[label](interactions="heredity" if label == "GAMI-Net-style" else pairs, **settings)
             names = {"constraint": "pure", "schedule": "joint"} | {
                 key: value or "none" for key, value in settings.items()
             }

@@ -71,10 +71,28 @@ def _paper_targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
                 yield f"{name} error at order 3 over {rival}'s, worst seed", ratio, "≤", bound
 
 
+def _neural_targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
+    if "neural_models" in tables:
+        errors = tables["neural_models"].query("set == 'california_raw'").set_index("model")["error"]
+        yield "Raw California: NBM's RMSE over NAM's", errors["NBM"] / errors["NAM"], "≤", 1
+        yield "Raw California: NB²M's RMSE over NBM's", errors["NB²M"] / errors["NBM"], "≤", 0.9
+    if "neural_closed_form" in tables:
+        yield "NA²M and NB²M on a known truth: RMSE, worst run", tables["neural_closed_form"]["RMSE"].max(), "≤", 0.36
+        worst = tables["neural_closed_form"]["worst term"].max()
+        yield "NA²M and NB²M, purified: distance from the closed form, worst run", worst, "≤", 0.25
+    if "stability" in tables:
+        yield "Change of predictions by purify, worst run", tables["stability"]["prediction gap"].max(), "≤", 0.02
+
+
 def check(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """One line for each target whose table has been measured."""
     rows = []
-    for name, value, relation, bound in [*_targets(tables), *_family_targets(tables), *_paper_targets(tables)]:
+    for name, value, relation, bound in [
+        *_targets(tables),
+        *_family_targets(tables),
+        *_paper_targets(tables),
+        *_neural_targets(tables),
+    ]:
         is_met = value <= bound if relation == "≤" else value >= bound
         rows.append((name, f"{value:.4g}", f"{relation} {bound:.3g}", "met" if is_met else "MISSED"))
     return pd.DataFrame(rows, columns=["figure", "measured", "target", "result"])

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from puregam.estimators import PureGAMClassifier, PureGAMRegressor, load
+    from puregam.purifying import purify
     from puregam.tabled import ConcurvityWarning
 
 __version__ = "0.1.0"
-__all__ = ["ConcurvityWarning", "PureGAMClassifier", "PureGAMRegressor", "load"]
-_MODULES = {"ConcurvityWarning": "tabled"}
+__all__ = ["ConcurvityWarning", "PureGAMClassifier", "PureGAMRegressor", "load", "purify"]
+_MODULES = {"ConcurvityWarning": "tabled", "purify": "purifying"}
 
 
 def __getattr__(name: str) -> object:

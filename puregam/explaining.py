@@ -26,7 +26,7 @@ from .runtime import Floats
 from .settings import Interactions, require_whole
 from .targets import Task, as_weights
 
-# %% ../nbs/620_explaining.ipynb #92e15c4f
+# %% ../nbs/620_explaining.ipynb #d7f3b331
 ModelType = TypeVar("ModelType", bound=Model[Component])
 
 
@@ -61,12 +61,15 @@ class AdditiveEstimator(BaseEstimator, Generic[ModelType]):
         data = observe(X, y, sample_weight, () if categorical is None else categorical, self._task, offset)
         return data, int(check_random_state(self.random_state).randint(2**31 - 1))
 
-    def _by_term(self, X: object, lines: Floats) -> pd.DataFrame:
+    @property
+    def _term_columns(self) -> pd.Index:
         model = self._model
-        columns = pd.Index(model.labels)
-        if len(model.intercepts) > 1:
-            columns = pd.MultiIndex.from_product([model.outcome.labels, columns], names=["class", "term"])
-        return pd.DataFrame(lines.T, X.index if isinstance(X, pd.DataFrame) else None, columns, copy=False)
+        if len(model.intercepts) == 1:
+            return pd.Index(model.labels)
+        return pd.MultiIndex.from_product([model.outcome.labels, model.labels], names=["class", "term"])
+
+    def _by_term(self, X: object, lines: Floats) -> pd.DataFrame:
+        return pd.DataFrame(lines.T, X.index if isinstance(X, pd.DataFrame) else None, self._term_columns, copy=False)
 
     @property
     def n_features_in_(self) -> int:

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['read_model']
 
-# %% ../nbs/445_loading.ipynb #3718afb8
+# %% ../nbs/445_loading.ipynb #b0fec65e
 import base64
 import json
+from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Any, cast, get_args
 
@@ -23,7 +24,7 @@ from .runtime import Floats, Singles
 from .saving import FIGURES, FORMAT, OPTIONAL_FIGURES, VERSION, PathLike
 from .targets import Outcome
 
-# %% ../nbs/445_loading.ipynb #d64bcc4a
+# %% ../nbs/445_loading.ipynb #fe5db89c
 def _require(holds: object, fault: str) -> None:
     if not holds:
         raise ValueError(fault)
@@ -103,13 +104,14 @@ def _read_outcome(entry: dict[str, Any]) -> Outcome:
 
 
 def _read_training(entry: dict[str, Any]) -> Training:
-    sizes = ("observations", "spread", "error", "noise", "doubt", "pruning_cost")
+    sizes = ("observations", "spread", "error", "noise", "doubt", "pruning_cost", "gap", "largest_gap")
     figures: dict[str, Any] = {name: abs(float(_finite(entry[name]))) for name in sizes}
     return Training(
         rows=int(entry["rows"]),
         iterations=int(entry["iterations"]),
         converged=bool(entry["converged"]),
         confounded=tuple(tuple(map(str, group)) for group in entry["confounded"]),
+        source=str(entry["source"]),
         pruned=tuple(map(str, entry["pruned"])),
         **figures,
     )
@@ -126,12 +128,13 @@ def _read_document(document: dict[str, Any]) -> AdditiveModel:
     _require(len({features_of(term.grid) for term in terms}) == len(terms), "a term appears twice")
     return AdditiveModel(tuple(columns.values()), bool(document["named"]), outcome, intercepts, terms, training, root)
 
-# %% ../nbs/445_loading.ipynb #1bf7872d
+# %% ../nbs/445_loading.ipynb #1ad67167
 def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
     fit, absent = old["training"], dict.fromkeys([*OPTIONAL_FIGURES, "likeness", "doubt"])
+    defaults = {field.name: field.default for field in fields(Training) if field.default is not MISSING}
     return old | {
         "outcome": {"name": fit["target"], "family": "gaussian", "power": None, "classes": [], "offset": None},
-        "training": fit | {"noise": fit["error"], "doubt": 0, "confounded": [], "pruned": [], "pruning_cost": 0},
+        "training": defaults | fit | {"noise": fit["error"]},
         "columns": [column | {"ranks": []} for column in old["columns"]],
         "intercepts": [old["intercept"]],
         "intercept_root": None,

@@ -24,7 +24,7 @@ from .kernels import Kernel
 from .runtime import Floats, Ints, Singles, Workers, row_blocks
 from .targets import Outcome
 
-# %% ../nbs/280_model.ipynb #dbacd096
+# %% ../nbs/280_model.ipynb #7c0e1d8b
 @dataclass(frozen=True, eq=False)
 class Doubt:
     "A term's part of the joint posterior, in units of the model's `Training.doubt`."
@@ -75,8 +75,11 @@ class Training:
     confounded: tuple[tuple[str, ...], ...] = ()  # groups of features whose effects cannot be told apart
     pruned: tuple[str, ...] = ()  # the terms that were dropped after the fit
     pruning_cost: float = 0.0  # the root mean square of their sum
+    source: str = ""  # the kind of model that this one was purified from, if it was not fitted
+    gap: float = 0.0  # the root mean square by which its scores differ from that model's
+    largest_gap: float = 0.0
 
-# %% ../nbs/280_model.ipynb #c4f38315
+# %% ../nbs/280_model.ipynb #cba0a6cc
 class Component(Protocol):
     "What every kind of model knows of each of its terms."
 
@@ -147,6 +150,11 @@ class Model(ABC, Generic[ComponentType]):
         return {axis.feature for term in self.terms for axis in term.grid}
 
     @property
+    def is_tabular(self) -> bool:
+        "Whether each term is linear between the knots of its grid."
+        return True
+
+    @property
     def optional(self) -> set[str]:
         "The columns that a table to predict may lack."
         return set()
@@ -154,7 +162,7 @@ class Model(ABC, Generic[ComponentType]):
     def match(self, table: object) -> pd.DataFrame:
         return match_columns(table, self.columns, self.named, self.optional)
 
-    def encode(self, table: object) -> list[Floats]:
+    def encode(self, table: object) -> Sequence[Floats]:
         "Each of the model's columns as floats. One that no term reads is left as missing."
         return self.encode_matched(self.match(table))
 

@@ -54,14 +54,14 @@ def count_observations(
     are_counts = np.all(weights == weights.round()) and weights.max() < 1e12
     return float(np.where(outcome.family.can_repeat(values[0]), weights, 1).sum()) if are_counts else n_rows
 
-# %% ../nbs/160_observations.ipynb #b6c7f4d9
+# %% ../nbs/160_observations.ipynb #f477d86c
 @dataclass(frozen=True)
 class Observations:
     "A checked training table, as floats, with no weightless row and no two rows alike."
 
     columns: tuple[Column, ...]
     named: bool  # whether the columns' names are the user's own
-    values: list[Floats]
+    values: Sequence[Floats]
     varying: list[int]  # the columns that can have an effect
     target: Floats
     offset: Floats

@@ -28,7 +28,7 @@ from .runtime import Floats
 from .summary import cautions, footnotes, formatted, headlines, term_table
 from .targets import as_weights, read_new_target
 
-# %% ../nbs/530_report.ipynb #cfb2950e
+# %% ../nbs/530_report.ipynb #e6f22a19
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; max-width: 1000px; margin: 2em auto; padding: 0 1em;
   overflow-wrap: anywhere }
@@ -39,9 +39,10 @@ figure { margin: 0; flex: 0 1 490px; break-inside: avoid } figure.wide { flex-ba
 svg { max-width: 100%; height: auto } svg text { font-family: "DejaVu Sans", Verdana, sans-serif !important }
 figcaption, .note { color: #555; font-size: 0.87em }
 .caution { border-left: 4px solid #D55E00; background: #fdf3ec; padding: 0.5em 1em }
-.table { overflow-x: auto } summary { cursor: pointer; color: #0072B2 }
+.table { overflow-x: auto; margin-bottom: 1em } summary { cursor: pointer; color: #0072B2 }
 table { border-collapse: collapse; font-size: 0.9em; font-variant-numeric: tabular-nums; overflow-wrap: break-word }
 th, td { padding: 0.15em 0.8em 0.15em 0; text-align: left; vertical-align: top; border-bottom: 1px solid #eee }
+th { white-space: nowrap }
 """
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 ROWS_SHOWN = 15
@@ -113,7 +114,7 @@ def try_on(
         figures["R²" if baseline else "deviance explained"] = f"{1 - loss / null:.{'3f' if baseline else '1%'}}"
     return Trial(f"On {len(target):,} {note}.", figures, predicted, observed, weights)
 
-# %% ../nbs/530_report.ipynb #ae6fc8cf
+# %% ../nbs/530_report.ipynb #fc75cbac
 MOST_CLASSES_DRAWN = 6
 MOST_PANELS = 60
 
@@ -165,7 +166,7 @@ def _terms(model: AdditiveModel) -> str:
         "sd is the term's standard deviation on the training rows. Concurvity is the share of it that other terms could "
         "explain: near 1, it cannot be told apart from them. dof is its effective degrees of freedom."
     )
-    table = formatted(term_table(model)).drop(columns="amplitude")
+    table = formatted(term_table(model)).drop(columns="amplitude", errors="ignore")
     return _paragraphs([note], "note") + _table(table) + _paragraphs(footnotes(model), "note")
 
 

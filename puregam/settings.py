@@ -46,8 +46,8 @@ def require_choice(name: str, value: object, choices: Sequence[object]) -> None:
     if value not in choices:
         raise ValueError(f"`{name}` must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
-# %% ../nbs/610_settings.ipynb #5f0bf982
-Interactions = Literal["auto", "all"] | int | Collection[Collection[str | int]]
+# %% ../nbs/610_settings.ipynb #2d7db5dc
+Interactions = Literal["auto", "all", "heredity"] | int | Collection[Collection[str | int]]
 MOST_TERMS = 20_000
 
 

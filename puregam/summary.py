@@ -5,17 +5,18 @@
 # %% auto #0
 __all__ = ['term_table', 'headlines', 'cautions', 'footnotes', 'formatted', 'Summary', 'summarise']
 
-# %% ../nbs/430_summary.ipynb #554687e0
+# %% ../nbs/430_summary.ipynb #a190d5d0
 import html
 import math
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 
 from .families import GAUSSIAN, Tweedie
 from .model import AdditiveModel, Term
 
-# %% ../nbs/430_summary.ipynb #137a55a2
+# %% ../nbs/430_summary.ipynb #aae6443c
 def _describe_kernel(term: Term) -> str:
     if term.kernel is None:
         return "one effect per cell"
@@ -31,9 +32,11 @@ def term_table(model: AdditiveModel) -> pd.DataFrame:
     ]
     table = pd.DataFrame(rows, columns=["term", "importance", "sd", "concurvity", "dof", "amplitude", "kernel"])
     table = table.astype(dict.fromkeys(table.columns[1:-1], float))
+    if model.training.source:  # it had no prior
+        table[["dof", "amplitude", "kernel"]] = np.nan
     return table.sort_values("sd", ascending=False, kind="stable", ignore_index=True)
 
-# %% ../nbs/430_summary.ipynb #ff0e82d8
+# %% ../nbs/430_summary.ipynb #908f3835
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -52,8 +55,9 @@ def _describe_outcome(model: AdditiveModel) -> str:
     elif outcome.classes:
         text = f"Effects are on scores that sum to zero over the classes {_some(list(map(repr, outcome.classes)))}"
     elif isinstance(family, Tweedie):
-        text = f"Effects are on the log mean: {family.name} family, variance {model.training.noise**2:.3g}"
-        text += " × mean" + ("" if family.power == 1 else f"^{family.power:g}")
+        text = f"Effects are on the log mean: {family.name} family"
+        if not model.training.source:
+            text += f", variance {model.training.noise**2:.3g} × mean" + f"^{family.power:g}" * (family.power != 1)
     else:
         text = "Effects are in the target's units"
     return text if outcome.offset is None else f"{text}, with the offset {outcome.offset}".rstrip()
@@ -80,10 +84,13 @@ def headlines(model: AdditiveModel) -> list[str]:
         f"Intercept{'s' * (len(model.intercepts) > 1)} {intercepts}; {terms or 'no terms'}",
         f"On the training rows{', before pruning' * bool(fit.pruned)}: {_describe_fit(model)}",
     ]
+    if fit.source:
+        lines[-1] = f"Purified from {fit.source}, whose scores differ by {fit.gap:.3g} (root mean square)"
+        lines[-1] += f" and at most {fit.largest_gap:.3g}"
     if fit.pruned:
         cost = f"Pruning {_counted(len(fit.pruned), 'term')} moved the {model.outcome.family.scale_name}"
         cost += f" by {fit.pruning_cost:.3g} (root mean square)"
-        if model.outcome.family == GAUSSIAN:
+        if model.outcome.family == GAUSSIAN and not fit.source:
             cost += f", so the RMSE is now about {math.hypot(fit.error, fit.pruning_cost):.4g}"
         lines.append(cost)
     return lines

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['KernelGAM', 'KernelGAMRegressor', 'KernelGAMClassifier']
 
-# %% ../../nbs/850_kernel.ipynb #1545db37
+# %% ../../nbs/850_kernel.ipynb #71f69f38
 import itertools
 from collections.abc import Collection
 
@@ -14,22 +14,18 @@ import pandas as pd
 import torch
 
 from ..explaining import AdditiveClassifier, AdditiveRegressor
-from ..grids import Grid
 from .components import Smoothers, Tables
-from .fitting import Constraint, NetworkEstimator
+from .fitting import Constraint, NetworkEstimator, runs_of
 from .model import NetworkModel
 from .network import Network, Stack
-from .points import Encoder, Points
+from .points import Encoder, Points, grids_for
 from .training import Schedule
 from ..observations import Observations
 from ..runtime import Verbosity
 from ..settings import Interactions, require_choice, require_whole
+from ..solver.screening import Features
 
-# %% ../../nbs/850_kernel.ipynb #b6e7d4f5
-def _order_and_kind(grid: Grid) -> tuple[int, bool]:
-    return len(grid), all(axis.categorical for axis in grid)
-
-
+# %% ../../nbs/850_kernel.ipynb #fb2cefed
 class KernelGAM(NetworkEstimator):
     "The pureGAM paper's model: kernel smoothers and pure coding, trained together under a pureness penalty."
 
@@ -75,19 +71,18 @@ class KernelGAM(NetworkEstimator):
         require_whole("n_anchors", self.n_anchors, 1, 4096)
 
     def _build(
-        self, grids: list[Grid], encoder: Encoder, rows: Points, data: Observations, rng: np.random.Generator
-    ) -> Network:
-        stacks: list[Stack] = []
-        n_scores = data.outcome.family.n_scores
-        for (order, categorical), members in itertools.groupby(sorted(grids, key=_order_and_kind), _order_and_kind):
-            run, n_anchors = list(members), self.n_anchors * (2 if order == 1 else 1)
-            for score in range(n_scores):
-                if categorical:
-                    stacks.append(Tables(run, encoder.lines, rows, data.weights, self.constraint == "pure"))
-                else:
-                    stacks.append(Smoothers(run, encoder.lines, rows, n_anchors, rng))
-                stacks[-1].serve(score, n_scores)
-        return Network(stacks, n_scores)
+        self, terms: list[Features], data: Observations, rng: np.random.Generator
+    ) -> tuple[Network, Encoder, Points]:
+        grids, n_scores = grids_for(terms, data), data.outcome.family.n_scores
+        encoder, stacks = Encoder(grids, data.values), list[Stack]()
+        rows = encoder(data.values)
+        for (run, categorical), score in itertools.product(runs_of(grids), range(n_scores)):
+            if categorical:
+                stacks.append(Tables(run, encoder.lines, rows, data.weights, self.constraint == "pure"))
+            else:
+                stacks.append(Smoothers(run, encoder.lines, rows, self.n_anchors * (2 if len(run[0]) == 1 else 1), rng))
+            stacks[-1].serve(score, n_scores)
+        return Network(stacks, n_scores), encoder, rows
 
     @property
     def bandwidths_(self) -> pd.Series:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NUMBERS_AT_ONCE', 'torch_threads', 'NetworkTerm', 'NetworkModel', 'finish']
 
-# %% ../../nbs/840_trained.ipynb #83b5e959
+# %% ../../nbs/840_trained.ipynb #363116de
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ from ..families import GAUSSIAN, centre_classes
 from ..grids import Grid, features_of
 from ..model import Model
 from .network import Network, Stack, rows_at_once
-from .points import Encoder, Points
+from .points import Encoder, GridEncoder, Points
 from ..observations import Observations
 from ..runtime import Floats, Workers
 
@@ -43,7 +43,7 @@ class NetworkTerm:
     place: int  # in each of them
     importance: float = 0.0
 
-# %% ../../nbs/840_trained.ipynb #66718a86
+# %% ../../nbs/840_trained.ipynb #fbcf5ef7
 NUMBERS_AT_ONCE = 1 << 21
 
 
@@ -53,6 +53,10 @@ class NetworkModel(Model[NetworkTerm]):
 
     encoder: Encoder
     scale: float  # from the network's units to the target's
+
+    @property
+    def is_tabular(self) -> bool:
+        return isinstance(self.encoder, GridEncoder)
 
     @cached_property
     def _runs(self) -> dict[Stack, list[int]]:

@@ -54,7 +54,7 @@ def impurity(
     # The penalty is the quadratic form weighted · pull, so its gradient is twice the pull, and the kernel can go.
     return torch.sum((2 * weighted - weighted.detach()) * pull, dim=1).view(-1, order)
 
-# %% ../../nbs/825_penalties.ipynb #e18a5ece
+# %% ../../nbs/825_penalties.ipynb #08913d32
 class Batch(NamedTuple):
     "What a penalty sees of one training step."
 
@@ -62,6 +62,10 @@ class Batch(NamedTuple):
     weights: Tensor
     share: float
     effects: dict[Stack, Tensor]
+
+    def mixed(self) -> Tensor:
+        "(terms, rows): the effects, at the size that they have in the scores."
+        return torch.cat([each * stack.mixing.norm(dim=0)[:, None] for stack, each in self.effects.items()])
 
 
 Penalty = Callable[[Batch], Tensor]
@@ -77,7 +81,7 @@ def pureness_penalty(batch: Batch) -> Tensor:
             total = total + each.sum()
     return total
 
-# %% ../../nbs/825_penalties.ipynb #7fb58b28
+# %% ../../nbs/825_penalties.ipynb #f745c810
 class ClarityPenalty:
     "GAMI-Net's penalty: the absolute covariance of each interaction with each of its fitted parts, summed."
 
@@ -96,7 +100,7 @@ class ClarityPenalty:
     def __call__(self, batch: Batch) -> Tensor:
         if not len(self._pairs):
             return batch.weights.new_zeros(())
-        effects, shares = torch.cat(list(batch.effects.values())), batch.weights / (batch.weights.sum() + 1e-12)
+        effects, shares = batch.mixed(), batch.weights / (batch.weights.sum() + 1e-12)
         terms, parts = self._pairs[self._pairs[:, 0] < len(effects)].to(effects.device).T
         centred = effects - (effects @ shares)[:, None]
         return ((centred.index_select(0, terms) * centred.index_select(0, parts)) @ shares).abs().sum()

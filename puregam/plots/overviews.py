@@ -35,7 +35,7 @@ from puregam.plots.style import (
 )
 from ..runtime import Floats
 
-# %% ../../nbs/520_overviews.ipynb #680c5e09
+# %% ../../nbs/520_overviews.ipynb #349e36f7
 View = Literal["terms", "features", "heatmap"]
 
 
@@ -80,7 +80,8 @@ def plot_importances(model: AdditiveModel, view: View, top: int, ax: AxesLike = 
     "The leading terms or features."
     if not model.terms:
         raise ValueError("The model has no terms to plot.")
-    whole = "the target's variance" if model.outcome.family.name == "gaussian" else "the score's variance"
+    is_of_target = model.outcome.family.name == "gaussian" and not model.training.source
+    whole = "the target's variance" if is_of_target else "the score's variance"
     by_feature = model.feature_importances
     used = sorted({axis.feature for term in model.terms for axis in term.grid}, key=lambda at: -abs(by_feature[at]))
     if view == "heatmap":
@@ -94,7 +95,7 @@ def plot_importances(model: AdditiveModel, view: View, top: int, ax: AxesLike = 
     (ax,) = panels(ax, 1, (3.6 + 0.07 * max(map(len, labels)), 1.0 + 0.22 * len(shares)), detached=detached)
     ax.barh(range(len(shares)), shares, 0.7, color=colours)
     for place, share in enumerate(shares):
-        ax.text(max(share, 0), place, f" {share:.1%}", va="center", fontsize=SMALL - 1, color=INK)
+        ax.text(max(share, 0), place, f"\xa0{share:.1%}", va="center", fontsize=SMALL - 1, color=INK)
     ax.set_yticks(range(len(shares)), labels)
     ax.set(ylim=(len(shares) - 0.5, -0.5), xlim=(1.1 * min(*shares, 0), 1.2 * max(*shares, -min(shares), 0.001)))
     ax.xaxis.set_major_formatter(PercentFormatter(1))

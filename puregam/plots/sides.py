@@ -47,7 +47,7 @@ class LevelSide:
         else:
             ax.set_xticks(range(len(self.labels)), self.labels, rotation=90)
 
-# %% ../../nbs/510_sides.ipynb #5591050e
+# %% ../../nbs/510_sides.ipynb #7d08383a
 _UNITS = {"number": 1.0, "date": 86_400.0, "time": 3_600.0}  # matplotlib counts dates in days
 
 
@@ -57,9 +57,10 @@ class NumberSide:
     def __init__(self, column: Column, axis: Axis, shares: Floats) -> None:
         self.column, self.knots, self.has_missing = column, axis.knots / _UNITS[column.kind], axis.has_missing
         ranks = np.cumsum(shares[: len(self.knots)]) / shares[: len(self.knots)].sum()
-        low, self._centre, high = self.knots[np.searchsorted(ranks, [0.05, 0.5, 0.95])]
-        self._core = max(high - low, np.diff(self.knots).min(initial=np.ptp(self.knots) or 1.0)) / 2
-        self.is_compressed = column.kind == "number" and len(self.knots) > 4 and np.ptp(self.knots) > 10 * self._core
+        low, lower, self._centre, upper, high = self.knots[np.searchsorted(ranks, [0.05, 0.25, 0.5, 0.75, 0.95])]
+        step = float(np.quantile(np.diff(self.knots), 0.55)) if len(self.knots) > 4 else np.inf
+        self._core = max((upper - lower) / 2, step)
+        self.is_compressed = column.kind == "number" and np.ptp(self.knots) > 5 * max(high - low, 2 * step)
         self.name = plain(column.name) + " (tails compressed)" * int(self.is_compressed)
 
         drawn = self.to_page(self.knots)
@@ -99,7 +100,7 @@ class NumberSide:
 
     def ticks(self, characters: int) -> tuple[list[float], list[str]]:
         "Round values and their labels, far enough apart on a side that would hold this many characters."
-        values = np.array(self._candidates(max(3, characters // 8)))
+        values = np.array(self._candidates(characters // 6))
         values = values[
             (values >= self.edges[0]) & (values <= (self.edges[-3] if self.has_missing else self.edges[-1]))
         ]

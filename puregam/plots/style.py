@@ -31,7 +31,7 @@ LINES = [
 DIVERGING = "PuOr_r"
 SMALL, LARGE = 8.5, 10.0
 
-# %% ../../nbs/505_style.ipynb #9278c952
+# %% ../../nbs/505_style.ipynb #cebcfcf2
 def plain(text: object, most: int = 30) -> str:
     "Text that matplotlib draws as it is, on one line. A long one loses its middle, where names differ least."
     line = " ".join("".join(mark if mark.isprintable() else " " for mark in str(text)).split())
@@ -53,9 +53,9 @@ def effect_name(model: AdditiveModel, score: int | None = None) -> str:
         return f"log-odds of {plain(outcome.classes[1], 20)}"
     if outcome.classes:
         return "class score" if score is None else f"score of {plain(outcome.classes[score], 20)}"
-    return f"{'log mean of ' * (outcome.family.name != 'gaussian')}{plain(outcome.name or 'y', 24)}"
+    return f"{'effect on' if outcome.family.name == 'gaussian' else 'log mean of'} {plain(outcome.name or 'y', 18)}"
 
-# %% ../../nbs/505_style.ipynb #28eeba9c
+# %% ../../nbs/505_style.ipynb #0e7edaaf
 AxesLike = Axes | Sequence[Axes] | np.ndarray | None
 Size = tuple[float, float]
 
@@ -64,16 +64,16 @@ def panels(
     ax: AxesLike,
     count: int,
     size: Size,  # of one panel alone, in inches
-    across: int = 3,
+    across: int = 4,
     detached: bool = False,  # a new figure stays out of pyplot, as a report's must
 ) -> list[Axes]:
     "Some tidy axes to draw in."
-    across = count if count <= across else 2 if count == 4 else across
+    across = math.ceil(count / math.ceil(count / across))
     down = math.ceil(count / across)
     if ax is None:
         import matplotlib.pyplot as plt  # only here, as it starts a window system
 
-        width = size[0] if count == 1 else 1.4 + across * min(0.62 * size[0], 3.2)
+        width = size[0] if count == 1 else 1.4 + across * min(0.62 * size[0], 3.2, 10 / across)
         figure = (Figure if detached else plt.figure)(figsize=(width, size[1] * down), layout="constrained")
         found = [figure.add_subplot(down, across, place + 1) for place in range(count)]
     elif isinstance(ax, Axes) and count > 1 and (home := ax.get_subplotspec()):

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['REACH', 'DENSITY_HEIGHT', 'LEAST_ROWS', 'TermPlot']
 
-# %% ../../nbs/515_term_plots.ipynb #e4068aa5
+# %% ../../nbs/515_term_plots.ipynb #8ff597f9
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -97,7 +98,7 @@ def _span(effects: Floats, reach: Floats, foot: float) -> tuple[float, float]:
     low, high = min(float(np.nanmin(effects - shown)), 0), max(float(np.nanmax(effects + shown)), 0)
     return low - foot * (high - low or 1), high + 0.05 * (high - low or 1)
 
-# %% ../../nbs/515_term_plots.ipynb #d10ec65c
+# %% ../../nbs/515_term_plots.ipynb #2301ddf3
 LEAST_ROWS = 0.25  # a knot with less than this much of a row has no data
 
 
@@ -129,7 +130,7 @@ class TermPlot:
         self.has_lines = isinstance(first, NumberSide) and isinstance(last, LevelSide) and len(last.slots) <= len(LINES)
         slices = list(itertools.product(*(self._typical_slots(place, max(2, 5 - len(held))) for place in held)))
         self.panels = [self._panel(score, dict(zip(held, slots, strict=True))) for score in scores for slots in slices]
-        self.across = len(slices) if len(scores) > 1 < len(slices) else 3
+        self.across = len(slices) if len(scores) > 1 < len(slices) else 4
 
     def _bulk(self, place: int) -> int:
         return sum(min(len(str(level)), 22) for level in self.columns[place].levels[:20])
@@ -187,7 +188,7 @@ class TermPlot:
             for slot, label, style in zip(levels.slots, levels.labels, LINES, strict=False):
                 _draw_line(ax, across, own[:, slot], half[:, slot], style, f" {label}")  # a first `_` would hide it
             ax.set_ylim(_span(effects, reach, foot=0.05))
-        corner = axes[min(len(axes), 2 if len(axes) == 4 else self.across) - 1]
+        corner = axes[math.ceil(len(axes) / math.ceil(len(axes) / self.across)) - 1]
         title = plain(self.columns[self.drawn[1]].name, 16)
         corner.legend(title=title, fontsize=SMALL, title_fontsize=SMALL, frameon=False, loc=(1.02, 0.1))
 
@@ -204,24 +205,28 @@ class TermPlot:
     def _heat(self, axes: Sequence[Axes]) -> None:
         surfaces, counts = zip(*map(self._surface, self.panels), strict=True)
         sizes = np.nan_to_num(np.abs(surfaces)).ravel()
+        has_levels = all(isinstance(side, LevelSide) for side in self.sides)
         # A few rows in a corner must not wash out the rest.
-        top = float(np.quantile(sizes, 0.995, weights=np.ravel(counts) + 1e-12, method="inverted_cdf")) or 1.0
+        top = (
+            float(
+                np.quantile(sizes, 1 if has_levels else 0.999, weights=np.ravel(counts) + 1e-12, method="inverted_cdf")
+            )
+            or 1.0
+        )
         colours = ScalarMappable(Normalize(-top, top), DIVERGING)
         for ax, surface in zip(axes, surfaces, strict=True):
             ax.set_facecolor("#BBBBBB")
             ax.pcolormesh(
                 *(side.edges for side in self.sides), surface, norm=colours.norm, cmap=DIVERGING, rasterized=True
             )
-            if all(isinstance(side, LevelSide) for side in self.sides) and surface.shape[1] <= (
-                6 if len(axes) == 1 else 3
-            ):
+            if has_levels and surface.shape[1] <= (6 if len(axes) == 1 else 3):
                 for row, column in np.argwhere(~np.isnan(surface)):
                     value = surface[row, column]
                     ink = "white" if abs(value) > 0.6 * top else INK
                     ax.text(
                         column,
                         row,
-                        f"{value:.2g}" if abs(value) < 99 else f"{value:.4g}",
+                        f"{value:z.{max(0, 1 - math.floor(math.log10(top)))}f}" if 1e-4 < top < 1e6 else f"{value:.0e}",
                         ha="center",
                         va="center",
                         fontsize=7.5,
@@ -231,7 +236,7 @@ class TermPlot:
             colours, ax=list(axes), extend="both" if sizes.max() > top else "neither", aspect=25
         )
         bar.set_label(
-            effect_name(self.model) + "; grey: no rows" * int(np.isnan(surfaces).any()), fontsize=SMALL, color=INK
+            effect_name(self.model) + "\ngrey: no rows" * int(np.isnan(surfaces).any()), fontsize=SMALL, color=INK
         )
         bar.ax.tick_params(labelsize=SMALL, labelcolor=INK)
         bar.ax.spines[:].set_visible(False)

@@ -69,7 +69,7 @@ def _tabulated(
         impurity=_impurity(sums.reshape(shape), weights.reshape(shape[1:]), size),
     )
 
-# %% ../../nbs/370_finishing.ipynb #3599c0bc
+# %% ../../nbs/370_finishing.ipynb #9a75a14d
 MOST_LIKENESSES = 200
 
 
@@ -91,6 +91,7 @@ def tabulate(
     grids: Sequence[Grid],
     grams: Sequence[Grams],
     tables: Sequence[Floats],  # (scores, cells) for each
+    limits: Floats,  # (terms, scores, 2)
     fitted: Floats,  # (scores, rows): their sum
     rows: Rows,
     sample: Rows,
@@ -101,11 +102,11 @@ def tabulate(
     layout, total = rows.layout(grids), float(rows.weights.sum())
     sums = zip(*(layout.split(rows.scatter(layout, line)) for line in fitted), strict=True)
     variance = total if is_share_of_target else float(np.sum(fitted**2 @ rows.weights)) or 1.0
-    parts = zip(grams, grids, tables, training_ranges(grids, tables, rows), map(np.array, sums), strict=True)
+    parts = zip(grams, grids, tables, limits, map(np.array, sums), strict=True)
     terms = [_tabulated(*part, variance, total, scale) for part in parts]
     return [replace(term, likeness=vector) for term, vector in zip(terms, likenesses(terms, sample), strict=True)]
 
-# %% ../../nbs/370_finishing.ipynb #b772fbd6
+# %% ../../nbs/370_finishing.ipynb #05b2b609
 def _prior_figures(term: TermFit, noise: float, scale: float) -> dict[str, Any]:
     parts = [(part, part.choice) for part in term.parts if part.choice]
     variances = [
@@ -128,7 +129,10 @@ def finish(learner: Learner, solution: Solution, data: Observations, standard: S
     fitted = centre_classes(learner.scores - rows.offset - shifts[:, None])
     tables = [centre_classes(np.array([part.table for part in term.parts])) for term in kept]
     grids, grams = [term.grid for term in kept], [term.grams for term in kept]
-    terms = tabulate(grids, grams, tables, fitted, rows, learner.sample.rows, standard.scale, family == GAUSSIAN)
+    limits = training_ranges(grids, tables, rows)
+    terms = tabulate(
+        grids, grams, tables, limits, fitted, rows, learner.sample.rows, standard.scale, family == GAUSSIAN
+    )
 
     posterior = Posterior(learner, kept)
     shares, groups = measure_concurvity(learner, kept, posterior)
