@@ -11,7 +11,7 @@ import xgboost
 from cpuinfo import get_cpu_info
 from joblib import cpu_count
 
-from benchmarks import experiments, families, kernel, neural, quality, speed
+from benchmarks import experiments, families, kernel, neural, quality, scaling, speed
 from benchmarks.targets import check
 from puregam.saving import write_atomically
 
@@ -26,6 +26,8 @@ PARTS = {
         speed.against_xgboost,
         speed.start_up,
         speed.every_call,
+        speed.reports,
+        scaling.scaling,
         families.classes_and_counts,
         families.classes_and_counts_of_ebm,
         families.coverage,

@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 from interpret.glassbox import ExplainableBoostingRegressor
 from joblib import cpu_count
+from matplotlib.figure import Figure
 from xgboost import XGBRegressor
 
 from benchmarks.data import folds, sines
-from puregam import PureGAMRegressor, load
+from puregam import PureGAMRegressor, load, purify
 
 # Small to medium, numerical and mixed. EBM needs many minutes on the suite's largest sets.
 EBM_SETS = ["abalone", "airfoil", "wine_red", "kinematics", "deliveries"]
@@ -89,12 +90,37 @@ def _time_calls(n_rows: int, n_features: int, scratch: Path) -> dict[str, float]
         "predict one row": seconds(partial(model.predict, X[:1]), 9),
         "contributions": seconds(partial(model.contributions, X), 3),
         "pureness": seconds(partial(model.pureness, X)),
+        "contribution_errors": seconds(partial(model.contribution_errors, X)),
+        "predict_interval": seconds(partial(model.predict_interval, X)),
+        "plot": seconds(lambda: model.plot("x0", ax=Figure().subplots()), 3),
+        "report": seconds(partial(model.report, scratch / "report.html")),
+        "prune": seconds(model.prune, 3),
+        "to_sql": seconds(model.to_sql),
+        "to_excel": seconds(partial(model.to_excel, scratch / "tables.xlsx")),
+        "purify": seconds(partial(purify, model, X)),
         "summary": seconds(model.summary, 3),
         "save": seconds(partial(model.save, saved), 3),
         "load": seconds(partial(load, saved), 3),
         "puregam fit": seconds(partial(_python, "-m", "puregam", "fit", data, "--target", "y", "--out", saved)),
         "puregam predict": seconds(partial(_python, "-m", "puregam", "predict", saved, data)),
+        "puregam report": seconds(partial(_python, "-m", "puregam", "report", saved, "--out", str(scratch / "r.html"))),
     }
+
+
+def reports(folder: Path) -> pd.DataFrame:
+    """A report's time and size, and the saved model's size, beside the fit's time."""
+    records = []
+    with tempfile.TemporaryDirectory() as scratch:
+        page, saved = Path(scratch) / "report.html", Path(scratch) / "model.json"
+        _warm_model().report(page, top=1)
+        for name in ("ames", "deliveries", "california_raw"):
+            fold, model = next(folds(name, folder)), PureGAMRegressor(verbose=False)
+            times = {"fit seconds": seconds(partial(model.fit, fold.X, fold.y))}
+            times["report seconds"] = seconds(partial(model.report, page, fold.X_test, fold.y_test))
+            model.save(saved)
+            sizes = {"report MB": page.stat().st_size / 1e6, "model MB": saved.stat().st_size / 1e6}
+            records.append({"set": name, **times, **sizes})
+    return pd.DataFrame(records)
 
 
 def every_call(folder: Path) -> pd.DataFrame:

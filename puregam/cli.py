@@ -16,7 +16,7 @@ from importlib import import_module
 
 import puregam
 
-# %% ../nbs/740_cli.ipynb #3ca95327
+# %% ../nbs/740_cli.ipynb #1af1b47c
 def _interactions(text: str) -> str | int:
     if text in ("auto", "all"):
         return text
@@ -64,14 +64,15 @@ def make_parser() -> ArgumentParser:
     ]:
         fit.add_argument(flag, nargs="+", action="extend", default=[], metavar="COLUMN", help=purpose)
     for command in fit, predict:
-        command.add_argument("data", help="a CSV or TSV file with a header, gzipped or not")
+        command.add_argument("data", help="a CSV, TSV, Excel or Parquet file, or a folder of Parquet files")
+        command.add_argument("--sheet", help="the sheet of a workbook, if several have the columns")
         command.add_argument("--offset", metavar="COLUMN", help="a known part of the score, such as a log exposure")
         command.add_argument("--decimal", choices=".,", metavar="MARK", help=". or , if the file cannot show which")
         command.add_argument("--dates", choices=["dmy", "mdy"], help="the order of dates, if the file cannot show it")
         command.add_argument("--jobs", type=int, metavar="N", help="threads (default: every core)")
     return parser
 
-# %% ../nbs/740_cli.ipynb #baef280c
+# %% ../nbs/740_cli.ipynb #979cedaf
 def _say(level: str, message: object) -> None:
     print(f"puregam: {level}: {' '.join(str(message).splitlines())}", file=sys.stderr)
 
@@ -91,6 +92,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (ValueError, TypeError, OSError, ImportError) as error:
         _say("error", f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error)
+        return 1
+    except MemoryError:
+        _say("error", "There is not enough memory. Use fewer rows or columns.")
         return 1
     except KeyboardInterrupt:
         return 130

@@ -23,7 +23,7 @@ from pandas.api.types import infer_dtype
 from .parsing import MISSING_MARKS, as_floats, is_number, parse_numbers, refuse, strip_missing
 from .runtime import Floats
 
-# %% ../nbs/130_columns.ipynb #9b223c5a
+# %% ../nbs/130_columns.ipynb #5f14735b
 Kind = Literal["number", "date", "time", "category"]
 Level = str | int | float | bool
 
@@ -36,10 +36,12 @@ def refuse_repeats(names: Sequence[str]) -> None:
 
 def as_frame(table: object) -> tuple[pd.DataFrame, bool]:
     "Any table as a DataFrame with text names, and whether those names are the user's own."
+    if type(table).__name__ == "LazyFrame":
+        raise TypeError("X is a lazy table. Pass X.collect().")
     if hasattr(table, "to_pandas"):  # polars and pyarrow
         table = table.to_pandas()
     if hasattr(table, "toarray"):
-        raise TypeError("X is a sparse matrix, which is not supported. Pass X.toarray().")
+        raise TypeError("X is a sparse matrix, which only the NBM estimators take. Pass X.toarray().")
     if isinstance(table, pd.DataFrame | dict) or (isinstance(table, list) and table and isinstance(table[0], dict)):
         frame = pd.DataFrame(table)
         names = [str(name) for name in frame.columns]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LEAST_HELD_OUT', 'demo', 'Problem', 'fit', 'predict', 'report', 'export']
 
-# %% ../nbs/730_commands.ipynb #dfdcec69
+# %% ../nbs/730_commands.ipynb #2941a226
 import csv
 import io
 import re
@@ -24,7 +24,7 @@ import pandas as pd
 
 import puregam
 from .axes import root_mean_square
-from .columns import Kind
+from .columns import Kind, kind_of
 from .exports.sql import render_sql
 from .files import read_table
 from .loading import read_model
@@ -62,7 +62,7 @@ def demo(options: Namespace) -> None:
     model.report(options.report, X[is_test], y[is_test])
     print(f"\nOpen {options.report} for the plots.")
 
-# %% ../nbs/730_commands.ipynb #ec525eee
+# %% ../nbs/730_commands.ipynb #b54d4b75
 def _check_output(out: str, *inputs: str, flag: str = "--out") -> None:
     "Refuse, before any work, an output that cannot be written or would destroy an input."
     path = Path(out)
@@ -74,7 +74,7 @@ def _check_output(out: str, *inputs: str, flag: str = "--out") -> None:
 
 def _read(options: Namespace, kinds: Mapping[str, Kind | None], guess_others: bool) -> pd.DataFrame:
     day_first = None if options.dates is None else options.dates == "dmy"
-    return read_table(options.data, kinds, guess_others, options.decimal, day_first)
+    return read_table(options.data, kinds, guess_others, options.decimal, day_first, options.sheet)
 
 
 @dataclass(frozen=True)
@@ -107,11 +107,11 @@ def _read_problem(options: Namespace) -> Problem:
     table = _read(options, kinds, guess_others=True)
 
     y, weights = table[options.target], as_weights(table.get(options.weight), len(table))
-    is_text = isinstance(y.dtype, pd.CategoricalDtype)
+    is_text = kind_of(y) == "category"
     y = y.astype(object).mask(y.isin(_NO_LABEL)) if is_text else y
     if (missing := y.isna()).all():
         raise ValueError(f"Column {options.target!r} is empty in every row, so there is nothing to fit.")
-    has_classes = is_text or options.task == "classification" or (y.nunique() == 2 and not is_number)
+    has_classes = not is_number and (is_text or options.task == "classification" or y.nunique() == 2)
     y, weights = y.mask(missing, y.dropna().iloc[0]), weights * ~missing.to_numpy()
     if has_classes and not is_text and y.dtype.kind == "f" and (y % 1 == 0).all():
         y = y.astype(np.int64)

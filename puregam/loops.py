@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['interpolate_positions', 'gather', 'scatter', 'add_moments', 'multiply_gram']
 
-# %% ../nbs/210_loops.ipynb #0bf01868
+# %% ../nbs/210_loops.ipynb #bdac1ddc
+import contextlib
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar, cast
 
@@ -15,15 +16,17 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from .runtime import Floats, Ints
 
-# %% ../nbs/210_loops.ipynb #e7500165
+# %% ../nbs/210_loops.ipynb #c7697e36
 _Arguments = ParamSpec("_Arguments")
 _Returns = TypeVar("_Returns")
 
 
 def _compiled(function: Callable[_Arguments, _Returns]) -> Callable[_Arguments, _Returns]:
-    # In a notebook, numba's cache would run a cell's old code.
-    jit = numba.njit(cache=__name__ != "__main__", nogil=True, error_model="numpy", fastmath={"contract"})
-    return cast("Callable[_Arguments, _Returns]", jit(function))
+    loop = numba.njit(nogil=True, error_model="numpy", fastmath={"contract"})(function)
+    if __name__ != "__main__":  # in a notebook, the cache would run a cell's old code
+        with contextlib.suppress(RuntimeError):  # no folder can be written, so each process compiles
+            loop.enable_caching()
+    return cast("Callable[_Arguments, _Returns]", loop)
 
 
 def _inlined(function: Callable[_Arguments, _Returns]) -> Callable[_Arguments, _Returns]:

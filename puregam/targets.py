@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['LARGEST_OFFSET', 'MOST_CLASSES', 'Task', 'as_vector', 'as_weights', 'Outcome', 'read_target', 'read_new_target']
 
-# %% ../nbs/150_targets.ipynb #64cbe769
+# %% ../nbs/150_targets.ipynb #9c5de311
+import warnings
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,7 +19,7 @@ from .families import GAUSSIAN, Family, Multinomial, Tweedie, family_of_classes
 from .parsing import refuse
 from .runtime import Floats
 
-# %% ../nbs/150_targets.ipynb #6505b9f5
+# %% ../nbs/150_targets.ipynb #d07483a2
 def _as_series(values: object, n_rows: int, role: str) -> tuple[pd.Series, str, str]:
     "One value for each row, the name that they came with, and what an error calls them."
     if hasattr(values, "to_pandas"):
@@ -29,6 +30,12 @@ def _as_series(values: object, n_rows: int, role: str) -> tuple[pd.Series, str, 
         values = np.asanyarray(values, object if isinstance(values, list | tuple) else None)
         if values.shape[1:] not in [(), (1,)] or values.ndim == 0:
             raise ValueError(f"{role} should be a 1d array, one value for each row, but its shape is {values.shape}.")
+        if values.ndim == 2 and role == "y":
+            from sklearn.exceptions import DataConversionWarning  # here, as predicting must not wait for scikit-learn
+
+            warnings.warn(
+                "A column-vector y was passed when a 1d array was expected.", DataConversionWarning, stacklevel=2
+            )
         values = pd.Series(values.ravel())
     name = values.name if isinstance(values.name, str) else ""
     subject = f"{role} ({name!r})" if name else role
@@ -89,7 +96,7 @@ class Outcome:
             refuse("offset", np.abs(values) > LARGEST_OFFSET, f"is beyond ±{LARGEST_OFFSET}", remedy)
         return values
 
-# %% ../nbs/150_targets.ipynb #04c337b9
+# %% ../nbs/150_targets.ipynb #985e2983
 MOST_CLASSES = 200
 
 
@@ -99,6 +106,8 @@ def _read_labels(y: object, weights: Floats) -> tuple[Floats, Outcome]:
     places, distinct = pd.factorize(labels)
     values = [value.item() if isinstance(value, np.generic) else value for value in distinct.tolist()]
     kind = infer_dtype(values)
+    if kind == "complex":
+        raise ValueError(f"Complex data not supported, in {subject}. Use text, real numbers or booleans as labels.")
     if kind not in ("string", "boolean", "integer", "floating", "mixed-integer-float"):
         raise TypeError(f"Unknown label type: {subject} holds {kind} values. Use text, numbers or booleans, not a mix.")
     if "float" in kind:

@@ -5,6 +5,7 @@ import io
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -68,6 +69,10 @@ SPELLINGS = {
     "month names": csv(date_format="%d %b %Y").encode(),
     "minus signs": re.sub(r"(?<![0-9])-", "−", CLEAN).encode(),
     "split accents": CLEAN.replace("ü", "u\u0308", 9).encode(),
+    "currency": TABLE.assign(price=[f"(${-p:,.1f})" if p < 0 else f"${p:,.1f}" for p in TABLE["price"]])
+    .to_csv()
+    .encode(),
+    "percent": TABLE.assign(size=TABLE["size"].map("{:.1%}".format, na_action="ignore")).to_csv().encode(),
     "row numbers": csv(index=True).encode(),
 }
 
@@ -78,6 +83,64 @@ def test_every_spelling_gives_the_clean_tables_model(spelling, expected, folder)
     assert run_fit(data="other.csv") == 0
     assert_array_equal(run_predict(), expected)
     assert_array_equal(run_predict(data="other.csv"), expected)
+
+
+def save_workbook(path):
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"Notes": ["Sales by shop"]}).to_excel(book, sheet_name="About", index=False)
+        TABLE.to_excel(book, sheet_name="Data", startrow=3, startcol=1, index=False, na_rep="?")
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("plain.xlsx", lambda path: TABLE.to_excel(path, index=False)),
+        ("untidy.xlsx", save_workbook),
+        ("plain.parquet", TABLE.to_parquet),
+        ("indexed.parquet", TABLE.set_axis(np.arange(400) ** 2).astype({"town": "category"}).to_parquet),
+        ("text.parquet", TABLE.astype(object).fillna("?").astype(str).to_parquet),
+        (
+            "folder",
+            lambda path: [
+                Path(path).mkdir(),
+                *(TABLE[at : at + 200].to_parquet(f"{path}/{at}.parquet") for at in (0, 200)),
+            ],
+        ),
+    ],
+)
+def test_workbooks_and_parquet_give_the_clean_tables_model(name, save, expected):
+    save(name)
+    assert run_fit(data=name) == 0
+    assert_array_equal(run_predict(), expected)
+    assert_array_equal(run_predict(data=name), expected)
+
+
+def test_two_sheets_with_the_columns_need_a_choice(expected, capsys):
+    with pd.ExcelWriter("data.xlsx") as book:
+        TABLE[:50].to_excel(book, sheet_name="Old", index=False)
+        TABLE.to_excel(book, sheet_name="New", index=False)
+    assert run_fit(data="data.xlsx") == 1
+    assert "'Old', 'New' all have the columns. Choose one with --sheet" in capsys.readouterr().err
+    assert run_fit("--sheet", "New", data="data.xlsx") == 0
+    assert_array_equal(run_predict(), expected)
+
+
+@pytest.mark.parametrize("name", ["data.xlsx", "data.parquet"])
+def test_a_damaged_workbook_or_parquet_file_gets_one_line(name, folder, capsys):
+    (TABLE.to_excel if name.endswith("xlsx") else TABLE.to_parquet)(name)
+    whole = (folder / name).read_bytes()
+    for content in (whole[: len(whole) // 2], whole[:900] + bytes(900) + whole[1800:], b"", CLEAN.encode()):
+        (folder / name).write_bytes(content)
+        assert run_fit(data=name) == 1
+        assert len(capsys.readouterr().err.splitlines()) == 1
+
+
+@pytest.mark.filterwarnings("default")
+def test_a_row_of_totals_is_left_out(expected, folder, capsys):
+    (folder / "other.csv").write_bytes((CLEAN + f",,Total,,,{TABLE['sales'].sum()}\n").encode())
+    assert run_fit(data="other.csv") == 0
+    assert "labelled 'Total', so it is left out" in capsys.readouterr().err
+    assert_array_equal(run_predict(), expected)
 
 
 def test_a_gzipped_file(expected, folder):
@@ -179,7 +242,8 @@ def test_an_ambiguous_date_needs_an_option(folder, capsys):
         (b"size,sales\n1,high\n", "only one class, 'high'"),
         (b"size,sales\n1,\n", "'sales' is empty"),
         (b"size,sales\n1,\ninf,2\n", "'size' is infinite in 1 row, row 2"),
-        (b"size,sales\n$5,1\n$6,2\n", "'size' is not a number in 2 rows"),
+        ("size,sales\n$5,1\n£6,2\n".encode(), "'size' mixes the currencies $ and £"),
+        (b"size,sales\n5%,1\n6,2\n", "'size' lacks the % that others have in 1 row, row 2"),
         (b"size;sales\n1,234;1\n", "--decimal"),
         (b"sales\n1\n", "X is empty"),
     ],

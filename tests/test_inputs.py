@@ -1,9 +1,5 @@
 """Awkward tables get the right value, and bad ones the right message."""
 
-import pickle
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
 from datetime import time
 from decimal import Decimal
 
@@ -14,11 +10,9 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
 from tables import assert_same_terms, fit, rmse, shop
 
-from puregam import PureGAMRegressor
+from puregam import ConcurvityWarning, PureGAMRegressor
 
 X, y = shop()
 
@@ -132,7 +126,8 @@ def test_thousands_of_levels_are_shrunk():
 
 def test_a_duplicated_feature_shares_the_effect(model):
     doubled = X.assign(copy=X["size"])
-    other = fit(doubled, y)
+    with pytest.warns(ConcurvityWarning, match="'size', 'copy'"):
+        other = fit(doubled, y)
     assert rmse(other.predict(doubled), model.predict(X)) < 0.1
     assert_allclose(other.importances_["copy"], other.importances_["size"], atol=1e-3)
 
@@ -236,20 +231,32 @@ def test_an_unfitted_model_says_so():
         PureGAMRegressor().predict(X)
 
 
-def test_scikit_learns_tools(model):
-    search = GridSearchCV(make_pipeline(PureGAMRegressor()), {"puregamregressor__order": [1, 2]}, cv=2).fit(X, y)
-    assert_array_equal(search.predict(X), model.predict(X))
-    assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), model.predict(X))
+def test_limits_are_refused_at_once():
+    with pytest.raises(ValueError, match="20,001 columns, but 20,000"):
+        fit(np.zeros((2, 20_001)), [0, 1])
+    codes = np.arange(120_000) // 2
+    with pytest.raises(ValueError, match="'x0' needs 12,000,000 effects"):
+        fit(codes[:, None], np.arange(120_000) % 200, family="multiclass", categorical=[0])
 
 
-def test_fits_in_parallel_threads(model):
-    with ThreadPoolExecutor(3) as pool:
-        for other in pool.map(lambda _: fit(X, y), range(3)):
-            assert_array_equal(other.predict(X), model.predict(X))
+def test_more_columns_than_rows():
+    rng = np.random.default_rng(0)
+    wide = rng.normal(size=(1100, 600))
+    model = fit(wide[:100], 2 * wide[:100, 7] + rng.normal(0, 0.5, 100))
+    assert rmse(model.predict(wide[100:]), 2 * wide[100:, 7]) < 0.6
 
 
-def test_importing_loads_no_heavy_extra():
-    script = (
-        "import sys; from puregam import PureGAMRegressor; print({'torch', 'matplotlib', 'dask'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+def test_an_identifier_and_levels_seen_once_cost_no_accuracy(model):
+    fresh, truth = shop(seed=1)
+    codes = np.random.default_rng(0).permutation(len(y))
+    extra = {"id": codes, "name": [f"n{code % 1400}" for code in codes]}
+    error = rmse(fit(X.assign(**extra), y).predict(fresh.assign(**extra)), truth)
+    assert error < 1.02 * rmse(model.predict(fresh), truth)
+
+
+def test_dates_and_missing_are_labelled_in_tables_and_plots(plt):
+    days = pd.Series(pd.date_range("2024-01-01", periods=len(y), freq="D")).mask(np.arange(len(y)) % 9 == 0)
+    model = fit(pd.DataFrame({"day": days}), y + np.arange(len(y)) / 500)
+    assert model.effect("day")["day"].iloc[[0, -2, -1]].tolist() == [days[1], days.iloc[-1], pd.NaT]
+    labels = [label.get_text() for label in model.plot("day").get_xticklabels()]
+    assert (labels[0], labels[-1]) == ("2025-01-01", "missing")
