@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LEAST_HELD_OUT', 'demo', 'Problem', 'fit', 'predict', 'report', 'export']
 
-# %% ../nbs/730_commands.ipynb #2941a226
+# %% ../nbs/730_commands.ipynb #df06de79
 import csv
 import io
 import re
@@ -31,6 +31,7 @@ from .loading import read_model
 from .parsing import refuse
 from .runtime import Floats
 from .saving import write_atomically
+from .spelling import respell
 from .targets import as_vector, as_weights
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def demo(options: Namespace) -> None:
     model.report(options.report, X[is_test], y[is_test])
     print(f"\nOpen {options.report} for the plots.")
 
-# %% ../nbs/730_commands.ipynb #b54d4b75
+# %% ../nbs/730_commands.ipynb #6f3aa25c
 def _check_output(out: str, *inputs: str, flag: str = "--out") -> None:
     "Refuse, before any work, an output that cannot be written or would destroy an input."
     path = Path(out)
@@ -105,6 +106,8 @@ def _read_problem(options: Namespace) -> Problem:
     for name in roles:
         kinds[name] = "number" if is_number or name != options.target else kinds.get(name)
     table = _read(options, kinds, guess_others=True)
+    for name in table.select_dtypes("category").columns.difference(options.categorical + options.drop):
+        table[name] = respell(table[name])
 
     y, weights = table[options.target], as_weights(table.get(options.weight), len(table))
     is_text = kind_of(y) == "category"
@@ -183,7 +186,7 @@ def fit(options: Namespace) -> None:
         write_atomically(options.report, render_report(model.model_, _trial(problem, options)))
         print(f"Report written to {options.report}")
 
-# %% ../nbs/730_commands.ipynb #d600e816
+# %% ../nbs/730_commands.ipynb #09c8627f
 def _as_text(label: object) -> str:
     return f"'{label}" if re.match(r"\s*(=|[-+@].*[(|!])", str(label), re.DOTALL) else str(label)
 
@@ -200,6 +203,9 @@ def predict(options: Namespace) -> None:
     if offset:
         kinds[offset] = "number"
     table = _read(options, kinds, guess_others=False)
+    for column in model.columns:
+        if column.levels and column.name in table:
+            table[column.name] = respell(table[column.name], column.levels)
     means, classes = model.predict(table, table[offset] if offset else None, options.jobs), model.outcome.classes
     if classes:
         labels, lines = list(map(_as_text, classes)), io.StringIO()

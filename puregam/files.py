@@ -46,7 +46,7 @@ def _from_text(text: str, wanted: Collection[str], decimal: str | None = None) -
     header = find_header(text, wanted)
     return Cells(header.names, read_cells(text, header), header.separator, decimal)
 
-# %% ../nbs/720_files.ipynb #ce59c6f0
+# %% ../nbs/720_files.ipynb #bb59d0ed
 def _sheet_as_text(rows: list[list[Any]], decimal: str) -> str:
     def spelled(value: object) -> object:
         if isinstance(value, float):
@@ -59,10 +59,13 @@ def _sheet_as_text(rows: list[list[Any]], decimal: str) -> str:
 
 
 def _from_workbook(path: PathLike, wanted: Collection[str], sheet: str | None, decimal: str | None) -> Cells:
-    with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
+    with CalamineWorkbook.from_path(path) as book:
         if sheet is not None and sheet not in book.sheet_names:
             raise ValueError(f"it has no sheet {sheet!r}, only {', '.join(map(repr, book.sheet_names))}")
-        sheets = {name: book.get_sheet_by_name(name) for name in ([sheet] if sheet else book.sheet_names)}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False)
+            for name in ([sheet] if sheet else book.sheet_names)
+        }
         tops = {name: _sheet_as_text(own.to_python(nrows=50), ".") for name, own in sheets.items() if own.height}
         found = {name: set(wanted) & set(find_header(top, wanted).names) for name, top in tops.items()}
         best = [name for name in found if len(found[name]) == max(map(len, found.values()))]

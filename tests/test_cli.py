@@ -129,7 +129,7 @@ def test_two_sheets_with_the_columns_need_a_choice(expected, capsys):
 def test_a_damaged_workbook_or_parquet_file_gets_one_line(name, folder, capsys):
     (TABLE.to_excel if name.endswith("xlsx") else TABLE.to_parquet)(name)
     whole = (folder / name).read_bytes()
-    for content in (whole[: len(whole) // 2], whole[:900] + bytes(900) + whole[1800:], b"", CLEAN.encode()):
+    for content in (whole[: len(whole) // 2], whole[:6000] + bytes(3000) + whole[9000:], b"", CLEAN.encode()):
         (folder / name).write_bytes(content)
         assert run_fit(data=name) == 1
         assert len(capsys.readouterr().err.splitlines()) == 1
@@ -141,6 +141,16 @@ def test_a_row_of_totals_is_left_out(expected, folder, capsys):
     assert run_fit(data="other.csv") == 0
     assert "labelled 'Total', so it is left out" in capsys.readouterr().err
     assert_array_equal(run_predict(), expected)
+
+
+@pytest.mark.filterwarnings("default")
+def test_respelled_words_are_one_level_unless_named_as_categorical(expected, folder, capsys):
+    (folder / "other.csv").write_bytes(CLEAN.replace("north", "NORTH", 3).replace("west", "West.", 2).encode())
+    assert run_fit(data="other.csv") == 0
+    assert "'NORTH' is read as 'north', and 1 more" in capsys.readouterr().err
+    assert_array_equal(run_predict(data="other.csv"), expected)
+    assert run_fit("--categorical", "town", data="other.csv") == 0
+    assert len(load("model.json").effect("town")) == 5
 
 
 def test_a_gzipped_file(expected, folder):
