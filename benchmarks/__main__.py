@@ -11,7 +11,7 @@ import xgboost
 from cpuinfo import get_cpu_info
 from joblib import cpu_count
 
-from benchmarks import experiments, families, kernel, neural, quality, scaling, speed
+from benchmarks import bands, experiments, kernel, neural, peers, quality, scaling, speed
 from benchmarks.targets import check
 from puregam.saving import write_atomically
 
@@ -22,15 +22,15 @@ PARTS = {
         quality.categorical_means,
         quality.closed_form,
         quality.hard_sets,
-        speed.against_ebm,
+        peers.fast_peers,
+        peers.ebm,
+        peers.other_peers,
         speed.against_xgboost,
         speed.start_up,
         speed.every_call,
         speed.reports,
         scaling.scaling,
-        families.classes_and_counts,
-        families.classes_and_counts_of_ebm,
-        families.coverage,
+        bands.coverage,
         kernel.kernel_on_airfoil,
         kernel.kernel_suite,
         experiments.growth,
@@ -47,7 +47,10 @@ PARTS = {
 
 
 def describe_machine() -> str:
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "torch", "interpret-core"))
+    libraries = ", ".join(
+        f"{name} {version(name)}"
+        for name in ("numpy", "numba", "torch", "interpret-core", "t-boost", "pygam", "imodels")
+    )
     hardware = f"{cpu_count()} cores of {get_cpu_info()['brand_raw']}, {platform.system()}"
     return f"{hardware}; Python {platform.python_version()}, {libraries}, xgboost {xgboost.__version__}"
 

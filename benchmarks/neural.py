@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.model_selection import KFold
+from sklearn.metrics import log_loss
 
-from benchmarks import families
 from benchmarks.data import folds
 from benchmarks.speed import seconds
 from puregam import PureGAMClassifier, PureGAMRegressor, purify
@@ -26,7 +25,11 @@ NAMES = {("NAM", 2): "NA²M", ("NBM", 2): "NB²M", ("PureGAM", 1): "PureGAM, ord
 def _measure(name: str, model: Any, X: Any, y: Any, X_test: Any, y_test: Any) -> dict[str, object]:
     taken, n_rows = seconds(partial(model.fit, X, y)), X.shape[0]
     is_classifier = hasattr(model, "classes_")
-    error = families.loss(model, X_test, y_test) if is_classifier else root_mean_square(model.predict(X_test) - y_test)
+    error = (
+        log_loss(y_test, model.predict_proba(X_test))
+        if is_classifier
+        else root_mean_square(model.predict(X_test) - y_test)
+    )
     record = {"model": name, "error": error, "seconds": taken}
     record["predicted rows/s"] = X_test.shape[0] / seconds(partial(model.predict, X_test), 3)
     if not hasattr(model, "history_"):
@@ -61,9 +64,8 @@ def neural_models(folder: Path) -> pd.DataFrame:
     fold = next(folds("california_raw", folder))
     tables = {"california_raw": _every_model(REGRESSORS, fold.X, fold.y, fold.X_test, fold.y_test)}
 
-    X, y = families.load("hpc_data")
-    train, test = next(KFold(5, shuffle=True, random_state=10100).split(X))
-    tables["hpc_data"] = _every_model(CLASSIFIERS, X.iloc[train], y.iloc[train], X.iloc[test], y.iloc[test])
+    fold = next(folds("hpc_data", folder))
+    tables["hpc_data"] = _every_model(CLASSIFIERS, fold.X, fold.y, fold.X_test, fold.y_test)
 
     # Every model with pairs is told the planted ones, and only the NBMs take the matrix as it is.
     wide, target, pairs = wide_sparse()

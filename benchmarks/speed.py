@@ -11,16 +11,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from interpret.glassbox import ExplainableBoostingRegressor
 from joblib import cpu_count
 from matplotlib.figure import Figure
 from xgboost import XGBRegressor
 
 from benchmarks.data import folds, sines
 from puregam import PureGAMRegressor, load, purify
-
-# Small to medium, numerical and mixed. EBM needs many minutes on the suite's largest sets.
-EBM_SETS = ["abalone", "airfoil", "wine_red", "kinematics", "deliveries"]
 
 
 def seconds(call: Callable[[], object], repeats: int = 1) -> float:
@@ -36,21 +32,6 @@ def seconds(call: Callable[[], object], repeats: int = 1) -> float:
 def _warm_model() -> PureGAMRegressor:
     X, _, y = sines(2000)
     return PureGAMRegressor(verbose=False).fit(X, y)
-
-
-def against_ebm(folder: Path) -> pd.DataFrame:
-    """One fit of each model on the first fold, after each has loaded its code and started its workers."""
-    ours, ebm = _warm_model(), ExplainableBoostingRegressor(n_jobs=cpu_count())
-    ebm.fit(np.arange(100.0)[:, None], np.arange(100.0))
-    records = []
-    for name in EBM_SETS:
-        fold = next(folds(name, folder))
-        record: dict[str, object] = {"set": name, "rows": len(fold.y), "columns": fold.X.shape[1]}
-        for label, model in [("puregam", ours), ("EBM", ExplainableBoostingRegressor(n_jobs=cpu_count()))]:
-            record[f"{label} seconds"] = seconds(partial(model.fit, fold.X, fold.y))
-            record[f"{label} error"] = fold.score(model.predict(fold.X_test))
-        records.append(record)
-    return pd.DataFrame(records)
 
 
 def against_xgboost(folder: Path) -> pd.DataFrame:

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 from scipy.stats import gmean
 
+from benchmarks.data import TASKS
+
 Target = tuple[str, float, str, float]
 
 
@@ -17,7 +19,7 @@ def _targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
     if "paper_suite" in tables:
         suite = tables["paper_suite"].set_index("set")
         ratios = _ratios(tables["paper_suite"])
-        yield "Error over published, geometric mean", float(gmean(ratios)), "≤", 0.96
+        yield "Error over published, geometric mean", float(gmean(ratios)), "≤", 0.94
         yield f"Error over published, worst set ({ratios.idxmax()})", ratios.max(), "≤", 1.03
         gaps = (suite["published log(pure)"] - suite["log(pure)"]).dropna()
         yield f"log(pure) below published, least of the {len(gaps)} sets with pairs", gaps.min(), "≥", 2
@@ -32,23 +34,52 @@ def _targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
         yield "Raw California RMSE, worst fold", errors["california_raw"].max(), "≤", 0.5
         yield "Ames RMSE/range, first fold", errors["ames"].iloc[0], "≤", 0.032
         yield "Kinematics RMSE/range at order 3, first fold", errors["kinematics"].iloc[0], "≤", 0.082
-    if "against_ebm" in tables:
-        times = tables["against_ebm"]
-        speed = float(gmean(times["EBM seconds"] / times["puregam seconds"]))
-        yield "Times faster than EBM, geometric mean", speed, "≥", 200
     if "against_xgboost" in tables:
         times = tables["against_xgboost"]
         speed = (times["XGBoost seconds"] / times["puregam seconds"]).iloc[-1]
         yield "Times faster than XGBoost, a million rows", speed, "≥", 2
 
 
-def _family_targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
-    if {"classes_and_counts", "classes_and_counts_of_ebm"} <= set(tables):
-        ratios = tables["classes_and_counts"].set_index("set") / tables["classes_and_counts_of_ebm"].set_index("set")
-        losses, speeds = ratios["loss"], 1 / ratios["seconds"]
-        yield "Classes and counts: loss over EBM's, geometric mean", float(gmean(losses)), "≤", 1
-        yield f"Classes and counts: loss over EBM's, worst set ({losses.idxmax()})", losses.max(), "≤", 1.02
-        yield f"Classes and counts: times faster than EBM, worst set ({speeds.idxmin()})", speeds.min(), "≥", 30
+def _peer_targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
+    if not {"fast_peers", "ebm", "other_peers"} <= set(tables):
+        return
+    runs = pd.concat(tables[part] for part in ("fast_peers", "ebm", "other_peers")).set_index(["model", "set"])
+
+    def over(figure: str, one: str, other: str) -> pd.Series:
+        return (runs[figure][one] / runs[figure][other]).dropna().astype(float)
+
+    speeds, losses, mixed = over("seconds", "EBM", "PureGAM"), over("loss", "PureGAM", "EBM"), list(TASKS)
+    yield f"Times faster than EBM, geometric mean of {len(speeds)} sets", float(gmean(speeds)), "≥", 200
+    yield f"Times faster than EBM, worst set ({speeds.idxmin()})", speeds.min(), "≥", 50
+    yield (
+        "Times faster than EBM at predicting, geometric mean",
+        float(gmean(over("predicted rows/s", "PureGAM", "EBM"))),
+        "≥",
+        2,
+    )
+    yield f"Loss over EBM's, geometric mean of {len(losses)} sets", float(gmean(losses)), "≤", 0.98
+    yield "Classes and counts: loss over EBM's, geometric mean", float(gmean(losses[mixed])), "≤", 1
+    yield f"Classes and counts: loss over EBM's, worst set ({losses[mixed].idxmax()})", losses[mixed].max(), "≤", 1.02
+    yield (
+        f"Classes and counts: times faster than EBM, worst set ({speeds[mixed].idxmin()})",
+        speeds[mixed].min(),
+        "≥",
+        30,
+    )
+    speeds = over("seconds", "t-boost", "PureGAM")
+    yield f"Times faster than t-boost, worst set ({speeds.idxmin()})", speeds.min(), "≥", 1
+    yield (
+        "Loss at order 3 over t-boost's, geometric mean",
+        float(gmean(over("loss", "PureGAM, order 3", "t-boost"))),
+        "≤",
+        1,
+    )
+    if "paper_suite" in tables:
+        losses = over("loss", "PureGAM, order 3", "XGBoost")[tables["paper_suite"]["set"]]
+        yield "Loss at order 3 over XGBoost's, geometric mean of the paper's suite", float(gmean(losses)), "≤", 0.92
+
+
+def _band_targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
     if "coverage" in tables:
         yield "Coverage of 95% bands, least", tables["coverage"]["all terms"].min(), "≥", 0.9
         yield "Coverage of 95% bands, most", tables["coverage"]["all terms"].max(), "≤", 0.99
@@ -89,7 +120,8 @@ def check(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     rows = []
     for name, value, relation, bound in [
         *_targets(tables),
-        *_family_targets(tables),
+        *_peer_targets(tables),
+        *_band_targets(tables),
         *_paper_targets(tables),
         *_neural_targets(tables),
     ]:

@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = ['OFF_GRID', 'RANK_SHARE', 'MOST_ROWS_FOR_KNOTS', 'Axis', 'root_mean_square', 'standardise', 'Scales', 'Margin']
 
-# %% ../nbs/220_axes.ipynb #b07fa997
+# %% ../nbs/220_axes.ipynb #72e1d118
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from .loops import interpolate_positions
 from .runtime import Floats, Ints
 
-# %% ../nbs/220_axes.ipynb #69c13ebc
+# %% ../nbs/220_axes.ipynb #bdbab1cd
 OFF_GRID = -1.0
 
 
@@ -26,7 +27,7 @@ class Axis:
     categorical: bool
     has_missing: bool
 
-    @property
+    @cached_property
     def size(self) -> int:
         return len(self.knots) + self.has_missing
 

@@ -47,7 +47,7 @@ class Grams:
         "The weight of the rows that each cell carries, where there is one grid."
         return self.times(np.ones(self.moments.shape[1]))
 
-# %% ../nbs/240_rows.ipynb #81dba8ef
+# %% ../nbs/240_rows.ipynb #2ee9e6df
 class Rows:
     "The training rows, in blocks that threads share out. Each axis is located once, when first needed."
 
@@ -63,6 +63,7 @@ class Rows:
         self.offset = np.zeros((1, len(target))) if offset is None else offset
         self._blocks = row_blocks(len(target))
         self._lines: dict[Axis, int] = {}
+        self._layouts: dict[tuple[Grid, ...], Layout] = {}
         self._positions = [locate([], values, block) for block in self._blocks]
 
     def __len__(self) -> int:
@@ -94,8 +95,10 @@ class Rows:
             list(self.workers.map(extend, range(len(self._blocks))))
 
     def layout(self, grids: Sequence[Grid]) -> Layout:
-        self.prepare(grids)
-        return Layout(grids, self._lines)
+        if (key := tuple(grids)) not in self._layouts:
+            self.prepare(grids)
+            self._layouts[key] = Layout(grids, self._lines)
+        return self._layouts[key]
 
     def gather(self, layout: Layout, tables: Floats, each: bool = False) -> Floats:
         return np.hstack(list(self.workers.map(lambda block: layout.gather(block, tables, each), self._positions)))

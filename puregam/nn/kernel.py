@@ -25,7 +25,7 @@ from ..runtime import Verbosity
 from ..settings import Interactions, require_choice, require_whole
 from ..solver.screening import Features
 
-# %% ../../nbs/850_kernel.ipynb #fb2cefed
+# %% ../../nbs/850_kernel.ipynb #61024a39
 class KernelGAM(NetworkEstimator):
     "The pureGAM paper's model: kernel smoothers and pure coding, trained together under a pureness penalty."
 
@@ -37,7 +37,7 @@ class KernelGAM(NetworkEstimator):
         constraint: Constraint = "pure",  # "clarity" is GAMI-Net's weaker one, and `None` is none
         schedule: Schedule = "joint",  # "sequential" trains one order at a time, and freezes it
         penalty: float | None = None,  # the constraint's weight λ; `None` is 5 for "pure" and 0.1 for "clarity"
-        n_anchors: int = 128,  # for each interaction; a main effect gets twice as many
+        n_anchors: int = 128,  # for each pair; a main effect, or a term of a higher order, gets twice as many
         learning_rate: float = 0.1,
         batch_size: int = 512,  # at most: a model with hundreds of terms takes fewer rows, to bound memory
         max_epochs: int = 500,
@@ -80,7 +80,7 @@ class KernelGAM(NetworkEstimator):
             if categorical:
                 stacks.append(Tables(run, encoder.lines, rows, data.weights, self.constraint == "pure"))
             else:
-                stacks.append(Smoothers(run, encoder.lines, rows, self.n_anchors * (2 if len(run[0]) == 1 else 1), rng))
+                stacks.append(Smoothers(run, encoder.lines, rows, self.n_anchors * (1 if len(run[0]) == 2 else 2), rng))
             stacks[-1].serve(score, n_scores)
         return Network(stacks, n_scores), encoder, rows
 

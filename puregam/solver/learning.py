@@ -34,7 +34,7 @@ LARGEST_SURPRISE = 12
 LARGEST_DRIFT = 0.3
 MOST_MONOTONE_ROUNDS = 20
 
-# %% ../../nbs/350_learning.ipynb #8de051b4
+# %% ../../nbs/350_learning.ipynb #0f1f4f03
 class Learner:
     "A set of terms on some rows, whose target and offset the family has standardised."
 
@@ -86,7 +86,7 @@ class Learner:
 
     def _workers(self, is_heavy: bool = False) -> Workers:
         # Small terms on few rows are mostly Python, so threads would only queue for the interpreter.
-        return self.rows.workers if len(self.rows) > 10_000 or is_heavy else Workers(1)
+        return self.rows.workers if len(self.rows) > 4096 or is_heavy else Workers(1)
 
     def _reweigh(self, terms: Sequence[TermFit]) -> None:
         "Renew the working weights, if they have drifted far from the rows' information."
