@@ -2,6 +2,7 @@
 
 import json
 import platform
+import warnings
 from argparse import ArgumentParser
 from importlib.metadata import version
 from pathlib import Path
@@ -13,6 +14,7 @@ from joblib import cpu_count
 
 from benchmarks import bands, experiments, kernel, neural, peers, quality, scaling, speed
 from benchmarks.targets import check
+from puregam import ConcurvityWarning
 from puregam.saving import write_atomically
 
 PARTS = {
@@ -61,6 +63,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="the parts to run again")
     parser.add_argument("--out", type=Path, default=Path(__file__).with_name("results.json"))
     options = parser.parse_args()
+    warnings.simplefilter("ignore", ConcurvityWarning)  # many of the sets repeat a column
     if not (options.data / "published.csv").is_file():
         parser.error(f"{options.data} has no published.csv. The results page says what the folder must hold.")
 

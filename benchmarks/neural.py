@@ -86,7 +86,7 @@ def _variation(runs: list[pd.DataFrame], order: int) -> float:
 
 
 def stability(folder: Path) -> pd.DataFrame:
-    """Five seeds on ccpp's first fold. Each seed also leaves out its own tenth of the rows, or PureGAM would not vary."""
+    """Five seeds on ccpp's first fold. Each leaves out its own tenth of the rows, or PureGAM would not vary."""
     fold, records = next(folds("ccpp", folder)), []
     for name, kind in REGRESSORS.items():
         raw, pure, gaps = [], [], []

@@ -46,7 +46,7 @@ def _peer_targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
     runs = pd.concat(tables[part] for part in ("fast_peers", "ebm", "other_peers")).set_index(["model", "set"])
 
     def over(figure: str, one: str, other: str) -> pd.Series:
-        return (runs[figure][one] / runs[figure][other]).dropna().astype(float)
+        return pd.Series(runs[figure][one] / runs[figure][other], dtype=float).dropna()
 
     speeds, losses, mixed = over("seconds", "EBM", "PureGAM"), over("loss", "PureGAM", "EBM"), list(TASKS)
     yield f"Times faster than EBM, geometric mean of {len(speeds)} sets", float(gmean(speeds)), "≥", 200

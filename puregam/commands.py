@@ -63,7 +63,7 @@ def demo(options: Namespace) -> None:
     model.report(options.report, X[is_test], y[is_test])
     print(f"\nOpen {options.report} for the plots.")
 
-# %% ../nbs/730_commands.ipynb #6f3aa25c
+# %% ../nbs/730_commands.ipynb #2ac7c303
 def _check_output(out: str, *inputs: str, flag: str = "--out") -> None:
     "Refuse, before any work, an output that cannot be written or would destroy an input."
     path = Path(out)
@@ -99,6 +99,8 @@ def _read_problem(options: Namespace) -> Problem:
         raise ValueError("--target, --weight, --offset and --exposure must name different columns.")
     if options.family and options.task == "classification":
         raise ValueError("--family is for regression. Leave it out, or leave out --task.")
+    if options.power is not None and options.family != "tweedie":
+        raise ValueError("--power needs --family tweedie.")
     if options.exposure and options.family in (None, "gaussian"):
         raise ValueError("--exposure needs --family poisson, gamma or tweedie.")
     is_number = options.task == "regression" or options.family
@@ -122,7 +124,8 @@ def _read_problem(options: Namespace) -> Problem:
         exposure, _ = as_vector(table[options.exposure].mask(missing, 1), len(table), "--exposure")
         is_bad = (exposure < 0) | ((exposure == 0) & (y != 0))
         refuse(f"Column {options.exposure!r}", is_bad, "is not positive", "Only a target of 0 can have no exposure.")
-        y, weights = y / np.where(exposure > 0, exposure, 1), weights * exposure
+        y = (y / np.where(exposure > 0, exposure, 1)).rename(f"{options.target} per {options.exposure}")
+        weights = weights * exposure
     offset = table[options.offset].mask(missing, 0) if options.offset else None
     return Problem(table.drop(columns=roles + options.drop), y, weights, offset, int(missing.sum()), bool(has_classes))
 

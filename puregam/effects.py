@@ -24,13 +24,13 @@ from .model import AdditiveModel, Component, Model, Term
 from .runtime import Floats, Ints
 from .targets import as_weights
 
-# %% ../nbs/425_effects.ipynb #950fd137
+# %% ../nbs/425_effects.ipynb #11321044
 _CALENDAR = [[*calendar.day_name], [*calendar.day_abbr], [*calendar.month_name], [*calendar.month_abbr]]
 
 
 def _sort_key(level: Level) -> list[tuple[float, str]]:
     if not isinstance(level, str):
-        return [(float(level), "")]
+        return [(level, "")]
     return [(float(piece), "") if piece.isdecimal() else (np.inf, piece) for piece in re.split(r"(\d+)", level.lower())]
 
 
@@ -50,7 +50,8 @@ def in_own_units(column: Column, codes: Floats) -> pd.Index:
     "Encoded values as the user had them. NaN stays missing."
     if column.kind == "category":
         levels = np.array([column.levels[int(code)] if code >= 0 else None for code in codes], object)
-        return pd.Index(pd.Series(levels, dtype=object))
+        named: pd.Index = pd.Index(pd.Series(levels, dtype=object))
+        return named
     if column.kind == "number":
         return pd.Index(codes)
     spans = (1e6 * codes).round().astype("timedelta64[us]")

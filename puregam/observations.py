@@ -17,9 +17,11 @@ from .families import GAUSSIAN, Standard
 from .runtime import Floats, Ints
 from .targets import Outcome, Task, as_weights, read_target
 
-# %% ../nbs/160_observations.ipynb #099b711e
+# %% ../nbs/160_observations.ipynb #b24e7412
 def merge_copies(values: Sequence[Floats], weights: Floats) -> tuple[Ints, Floats]:
     "The first of each set of identical rows, and each set's total weight."
+    if np.all(np.diff(np.sort(values[0])) > 0):  # a measured target settles it, and sorting is quicker than hashing
+        return np.arange(len(weights)), weights
     groups = np.zeros(len(weights), np.int64)
     for column in values:
         codes, distinct = pd.factorize(column, use_na_sentinel=False)

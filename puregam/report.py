@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ROWS_SHOWN', 'MOST_CLASSES_DRAWN', 'MOST_PANELS', 'Trial', 'try_on', 'render_report']
 
-# %% ../nbs/530_report.ipynb #bd179e64
+# %% ../nbs/530_report.ipynb #c5a2fc0a
 import io
 import math
 import warnings
@@ -20,7 +20,7 @@ from matplotlib.axes import Axes
 from scipy.special import entr
 
 from .effects import errors_of, show_value, slot_values
-from .families import GAUSSIAN
+from .families import GAUSSIAN, Binomial, Family, Multinomial
 from .model import AdditiveModel
 from .plots.overviews import plot_calibration, plot_importances
 from .plots.terms import TermPlot
@@ -69,7 +69,7 @@ def _figure(ax: Axes, caption: str = "") -> str:
     svg, kind = text.getvalue(), "wide" if figure.get_figwidth() > 6.5 else ""
     return f'<figure class="{kind}">{svg[svg.index("<svg") :]}<figcaption>{escape(caption)}</figcaption></figure>'
 
-# %% ../nbs/530_report.ipynb #4ff93873
+# %% ../nbs/530_report.ipynb #d788d2da
 @dataclass(frozen=True)
 class Trial:
     "How a model did on rows that it was not fitted to."
@@ -81,40 +81,42 @@ class Trial:
     weights: Floats
 
 
+def _figures(family: Family, target: Floats, scores: Floats, known: Floats, weights: Floats) -> dict[str, str]:
+    def mean(values: np.ndarray) -> float:
+        return float(np.average(values, weights=weights))
+
+    loss, null = mean(family.deviance(target, scores)), 0.0
+    if isinstance(family, Binomial | Multinomial):
+        null = 2 * float(entr(np.bincount(target.astype(np.int64), weights) / weights.sum()).sum())
+        guesses = scores.argmax(axis=0) if len(scores) > 1 else scores[0] > 0
+        figures = {"log loss": f"{loss / 2:.4g}", "accuracy": f"{mean(guesses == target):.1%}"}
+    else:
+        if target.any():
+            plain = family.standardise(target, weights, known)
+            null = plain.unit**2 * mean(family.deviance(plain.target, plain.offset))
+        if family == GAUSSIAN:
+            figures = {"RMSE": f"{math.sqrt(loss):.4g}", "mean absolute error": f"{mean(abs(target - scores[0])):.4g}"}
+            return figures | ({"R²": f"{1 - loss / null:.3f}"} if null > 0 else {})
+        ratio = mean(target) / mean(family.mean(scores[0]))
+        figures = {"mean deviance": f"{loss:.4g}", "observed over predicted": f"{ratio:.3f}"}
+    return figures | ({"deviance explained": f"{1 - loss / null:.1%}"} if null > 0 else {})
+
+
 def try_on(
     model: AdditiveModel, X: object, y: object, sample_weight: object, offset: object, note: str = "rows given"
 ) -> Trial:
-    "Score a model on some rows, beside its intercept alone."
-    outcome, family, values = model.outcome, model.outcome.family, model.encode(X)
-    if not len(values[0]):
+    "Score a model on some rows."
+    outcome, values = model.outcome, model.encode(X)
+    if not (n_rows := len(values[0])):
         raise ValueError("X has no rows to test the model on.")
-    weights, scores = as_weights(sample_weight, len(values[0])), model.scores(values, offset)
-    target = read_new_target(y, weights, outcome)
-    target, scores, weights = target[weights > 0], scores[:, weights > 0], weights[weights > 0] / weights.max()
-    baseline = family.standardise(target, weights, np.zeros(len(target))) if family == GAUSSIAN else None
-    loss = float(np.average(family.deviance(target, scores), weights=weights))
-    predicted, observed = family.mean(scores), target[None]
-    if outcome.classes:
-        shares = np.bincount(target.astype(np.int64), weights) / weights.sum()
-        null, guesses = 2 * float(entr(shares).sum()), scores.argmax(axis=0) if len(scores) > 1 else scores[0] > 0
-        figures = {"log loss": f"{loss / 2:.4g}", "accuracy": f"{np.average(guesses == target, weights=weights):.1%}"}
-        observed = 1.0 * (target == np.arange(len(scores))[:, None]) if len(scores) > 1 else observed
-    elif baseline:
-        null, figures = baseline.scale**2, {"RMSE": f"{math.sqrt(loss):.4g}"}
-        figures["mean absolute error"] = f"{np.average(np.abs(target - scores[0]), weights=weights):.4g}"
-    else:
-        total = float(weights @ target)
-        level = np.full((1, len(target)), np.log(max(total / weights.sum(), 1e-100)))
-        null, figures = (
-            float(np.average(family.deviance(target, level), weights=weights)),
-            {"mean deviance": f"{loss:.4g}"},
-        )
-        figures["observed over predicted"] = f"{total / (weights @ predicted[0]):.3f}"
-    if null > 0:
-        figures["R²" if baseline else "deviance explained"] = f"{1 - loss / null:.{'3f' if baseline else '1%'}}"
-    return Trial(f"On {len(target):,} {note}.", figures, predicted, observed, weights)
+    kept = (weights := as_weights(sample_weight, n_rows)) > 0
+    target, known = read_new_target(y, weights, outcome)[kept], outcome.read_offset(offset, n_rows)[kept]
+    scores, weights = model.scores(values, offset)[:, kept], weights[kept] / weights.max()
+    observed = 1.0 * (target == np.arange(len(scores))[:, None]) if len(scores) > 1 else target[None]
+    figures = _figures(outcome.family, target, scores, known, weights)
+    return Trial(f"On {len(target):,} {note}.", figures, outcome.family.mean(scores), observed, weights)
 
-# %% ../nbs/530_report.ipynb #fc75cbac
+# %% ../nbs/530_report.ipynb #db270bdf
 MOST_CLASSES_DRAWN = 6
 MOST_PANELS = 60
 
@@ -139,7 +141,7 @@ def _importances(model: AdditiveModel) -> str:
 
 
 def _effects(model: AdditiveModel, top: int) -> str:
-    errors, plots, n_panels = errors_of(model), [], 0
+    errors, plots, n_panels = errors_of(model), list[str](), 0
     scores = sorted(np.argsort(-model.intercepts, kind="stable")[:MOST_CLASSES_DRAWN].tolist())
     ranked = [
         place for place in np.argsort([-t.spread for t in model.terms], kind="stable") if model.terms[place].spread
@@ -163,8 +165,8 @@ def _effects(model: AdditiveModel, top: int) -> str:
 
 def _terms(model: AdditiveModel) -> str:
     note = (
-        "sd is the term's standard deviation on the training rows. Concurvity is the share of it that other terms could "
-        "explain: near 1, it cannot be told apart from them. dof is its effective degrees of freedom."
+        "sd is the term's standard deviation on the training rows. Concurvity is the share of it that other terms "
+        "could explain: near 1, it cannot be told apart from them. dof is its effective degrees of freedom."
     )
     table = formatted(term_table(model)).drop(columns="amplitude", errors="ignore")
     return _paragraphs([note], "note") + _table(table) + _paragraphs(footnotes(model), "note")

@@ -47,7 +47,7 @@ class Grams:
         "The weight of the rows that each cell carries, where there is one grid."
         return self.times(np.ones(self.moments.shape[1]))
 
-# %% ../nbs/240_rows.ipynb #2ee9e6df
+# %% ../nbs/240_rows.ipynb #2afa1515
 class Rows:
     "The training rows, in blocks that threads share out. Each axis is located once, when first needed."
 
@@ -63,6 +63,7 @@ class Rows:
         self.offset = np.zeros((1, len(target))) if offset is None else offset
         self._blocks = row_blocks(len(target))
         self._lines: dict[Axis, int] = {}
+        self._grams: dict[Grid, Grams] = {}
         self._layouts: dict[tuple[Grid, ...], Layout] = {}
         self._positions = [locate([], values, block) for block in self._blocks]
 
@@ -139,6 +140,12 @@ class Rows:
             return join(layout.scatter(positions, line) for layout, line in zip(layouts, responses, strict=True))
 
         return scores, sum(self.workers.map(one, range(len(self._blocks))), np.zeros(sum(map(len, tables))))
+
+    def grams_of(self, grid: Grid) -> Grams:
+        "One prepared grid's Gram matrix, which its term's later rungs often share."
+        if grid not in self._grams:
+            self._grams[grid] = self.grams([grid])
+        return self._grams[grid]
 
     def grams(self, grids: Sequence[Grid], information: Floats | None = None) -> Grams:
         "The Gram matrices of prepared grids of one shape, under the weights times each row's `information`."

@@ -96,7 +96,7 @@ class Outcome:
             refuse("offset", np.abs(values) > LARGEST_OFFSET, f"is beyond ±{LARGEST_OFFSET}", remedy)
         return values
 
-# %% ../nbs/150_targets.ipynb #985e2983
+# %% ../nbs/150_targets.ipynb #4a292de1
 MOST_CLASSES = 200
 
 
@@ -156,4 +156,4 @@ def read_new_target(y: object, weights: Floats, outcome: Outcome) -> Floats:
     labels, _, subject = _as_series(y, len(weights), "y")
     places = pd.Index(outcome.labels).get_indexer(pd.Index(labels.to_numpy()))
     refuse(subject, (places < 0) & (weights > 0), "is not one of the model's classes", "Drop those rows.", labels)
-    return np.maximum(places, 0).astype(np.float64)
+    return np.asarray(np.maximum(places, 0), np.float64)

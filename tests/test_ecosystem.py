@@ -115,7 +115,7 @@ def test_an_install_with_nowhere_to_write(tmp_path):
     shutil.copytree(Path(puregam.__file__).parent, tmp_path / "puregam", ignore=shutil.ignore_patterns("__pycache__"))
     (tmp_path / "puregam" / "__pycache__").touch()
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(tmp_path / "puregam" / "__pycache__"))
-    script = "import puregam; print(puregam.__file__, puregam.PureGAMRegressor().fit([[0], [1]] * 50, [3, 5] * 50).intercept_)"
+    script = "import puregam as p; print(p.__file__, p.PureGAMRegressor().fit([[0], [1]] * 9, [3, 5] * 9).intercept_)"
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | nowhere, text=True)
     assert printed.split() == [str(tmp_path / "puregam" / "__init__.py"), "4.0"]
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from tables import fit, shop
+from tables import fit, means, shop
 
 from puregam import load
 
@@ -23,6 +23,26 @@ def test_a_version_1_file_gives_the_predictions_that_it_gave_when_saved():
     assert_allclose(model.predict(rows), rows["prediction"], rtol=1e-12)
     assert ("size", "price", "member") in model.terms_
     assert {column.kind for column in model.model_.columns} == {"number", "category", "date", "time"}
+
+
+@pytest.mark.parametrize("kind", ["regressor", "tweedie", "binary", "multiclass", "purified"])
+def test_a_version_2_file_gives_the_predictions_and_bands_that_it_gave_when_saved(kind):
+    """Nor are these."""
+    rows, model = pd.read_csv(SAVED / "rows-v2.csv"), load(SAVED / f"{kind}-v2.json")
+    offset = rows["known"] if kind == "tweedie" else None
+    assert_allclose(
+        means(model, rows, offset=offset).reshape(len(rows), -1), rows.filter(like=f"{kind} mean"), rtol=1e-12
+    )
+    if kind != "purified":
+        bounds = model.predict_interval(rows, offset=offset).reshape(len(rows), -1)
+        assert_allclose(bounds, rows.filter(like=f"{kind} bound"), rtol=1e-5)
+
+
+def test_a_version_1_file_saved_again_is_the_same_model(tmp_path):
+    rows, model = pd.read_csv(SAVED / "regressor-v1.csv"), load(SAVED / "regressor-v1.json")
+    model.save(tmp_path / "model.json")
+    again = load(tmp_path / "model.json")
+    assert again.contributions(rows).equals(model.contributions(rows)) and again.summary() == model.summary()
 
 
 def test_settings_and_explanations_come_back(tmp_path):
@@ -73,9 +93,10 @@ def damage(document, rng):
         node[key] = junk[rng.integers(len(junk))]
 
 
-def test_a_damaged_file_gives_a_working_model_or_a_clear_error(tmp_path):
+@pytest.mark.parametrize("name", ["regressor-v1", "regressor-v2", "multiclass-v2"])
+def test_a_damaged_file_gives_a_working_model_or_a_clear_error(name, tmp_path):
     rng, path, refused = np.random.default_rng(0), tmp_path / "model.json", []
-    text, rows = (SAVED / "regressor-v1.json").read_text(), pd.read_csv(SAVED / "regressor-v1.csv")
+    text, rows = (SAVED / f"{name}.json").read_text(), pd.read_csv(SAVED / f"{name if '1' in name else 'rows-v2'}.csv")
     for _ in range(400):
         document = json.loads(text)
         damage(document, rng)
@@ -86,7 +107,9 @@ def test_a_damaged_file_gives_a_working_model_or_a_clear_error(tmp_path):
             refused.append(str(error))
             continue
         assert "Intercept" in model.summary()
-        if set(rows) >= {column.name for column in model.model_.columns}:
-            assert np.isfinite(model.predict(rows)).all()
+        assert all(len(model.effect(*term)) for term in model.terms_[-1:])
+        if set(rows) >= {column.name for column in model.model_.columns} and model.model_.outcome.offset is None:
+            assert np.isfinite(means(model, rows)).all()
+            assert model.model_.intercept_root is None or not np.isnan(model.predict_interval(rows)).any()
     assert len(refused) > 200
     assert all("model.json" in message for message in refused)

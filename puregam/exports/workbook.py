@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['EXCEL_ROWS', 'Lines', 'render_workbook']
 
-# %% ../../nbs/545_workbook.ipynb #fe9c4f48
+# %% ../../nbs/545_workbook.ipynb #818d638c
 import io
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ from ..intervals import TermErrors
 from ..model import AdditiveModel, Term
 from ..summary import cautions, headlines
 
-# %% ../../nbs/545_workbook.ipynb #1bd4cc58
+# %% ../../nbs/545_workbook.ipynb #adcf07cb
 EXCEL_ROWS = 1_048_576
 Lines = Iterable[Iterable[object]]
 
@@ -34,7 +35,7 @@ def _add_sheet(book: Workbook, title: str, lines: Lines, widths: Iterable[int], 
     for place, width in enumerate(widths, 1):
         sheet.column_dimensions[get_column_letter(place)].width = width
 
-    def cell(value: object, is_heading: bool) -> object:
+    def cell(value: Any, is_heading: bool) -> object:
         if isinstance(value, pd.Timestamp | pd.Timedelta):
             value = value.to_pydatetime() if isinstance(value, pd.Timestamp) else value.to_pytimedelta()
         if not (isinstance(value, str) or is_heading):

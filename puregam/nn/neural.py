@@ -33,7 +33,7 @@ from ..runtime import Verbosity
 from ..settings import Interactions, plan_interactions, require_choice, require_number, require_whole
 from ..solver.screening import Features
 
-# %% ../../nbs/870_neural.ipynb #72dd91a6
+# %% ../../nbs/870_neural.ipynb #2b526dbc
 TABLE_PACE = 10.0  # a table of levels needs larger steps than a network does
 
 
@@ -107,7 +107,7 @@ class NeuralGAM(NetworkEstimator):
                 stacks.append(Neural(run, encoder.lines, rows, data.weights, self._shapes(terms, rng), mixing))
             for score in range(n_scores * categorical):
                 tables = Tables(run, encoder.lines, rows, data.weights, pure=False).serve(score, n_scores)
-                tables.entries *= TABLE_PACE
+                tables.entries.mul_(TABLE_PACE)
                 stacks.append(tables)
         return Network(stacks, n_scores), encoder, rows
 
@@ -120,7 +120,7 @@ class NeuralGAM(NetworkEstimator):
 
         return total
 
-# %% ../../nbs/870_neural.ipynb #5d6bbe63
+# %% ../../nbs/870_neural.ipynb #26d27ec5
 class NAM(NeuralGAM):
     "A network for each term."
 
@@ -134,7 +134,9 @@ class NBM(NeuralGAM):
     model_: Any  # a `SparseModel`, if X was sparse
 
     def _shapes(self, terms: list[Features], rng: np.random.Generator) -> ShapeMaker:
-        return partial(SharedBases, dropout=self.dropout, rng=rng, n_bases=100 if len(terms[-1]) == 1 else 200)
+        return partial(
+            SharedBases, dropout=self.dropout, rng=rng, n_bases=200 if any(len(term) > 1 for term in terms) else 100
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -153,10 +155,11 @@ class NBM(NeuralGAM):
             raise ValueError(
                 "A sparse X takes no `constraint` or `categorical`, and `interactions` must be 'all' or a list."
             )
-        terms = [(feature,) for feature in data.varying] + (plan if isinstance(plan, list) else [])
+        terms: list[Features] = [(feature,) for feature in data.varying]
+        terms += plan if isinstance(plan, list) else []
         sides = {order: max(2, round(self.n_knots ** (1 / order))) for order in range(1, MAX_ORDER + 1)}
         with torch_threads(self.n_jobs):
-            network, rows = build_sparse(terms, data, sides, self._shapes(terms or [(0,)], rng), rng)
+            network, rows = build_sparse(terms, data, sides, self._shapes(terms, rng), rng)
             history = train(network, rows, data, None, regime, rng)
             self.model_, self.network_, self.history_ = finish_sparse(network, data, sides), network, history
         return self

@@ -50,9 +50,9 @@ class Points(NamedTuple):
         places = 128 ** torch.arange(self.slots.shape[-2], device=self.slots.device)
         return (self.slots * places[:, None]).sum(dim=-2)
 
-# %% ../../nbs/805_points.ipynb #7a3dd58f
+# %% ../../nbs/805_points.ipynb #9d022c43
 def grids_for(terms: Sequence[Features], data: Observations, knots: Mapping[int, int] | None = None) -> list[Grid]:
-    "Each term's axes, with the default solver's limits on levels. A number gets `knots` by order, or just its two ends."
+    "Each term's axes, with the default solver's limits on levels. A number gets `knots`, by order, or its two ends."
     margins = {
         feature: Margin(feature, data.values[feature], data.weights, data.columns[feature].kind == "category")
         for feature in data.varying

@@ -103,7 +103,7 @@ def plot_importances(model: AdditiveModel, view: View, top: int, ax: AxesLike = 
     name_axes(ax, f"{view.capitalize()}" + f": {len(shares)} of {len(bars)}" * (len(bars) > top), f"share of {whole}")
     return ax
 
-# %% ../../nbs/520_overviews.ipynb #1f11ba8c
+# %% ../../nbs/520_overviews.ipynb #cca66488
 def _one_row(model: AdditiveModel, row: object) -> pd.DataFrame:
     if isinstance(row, pd.Series | dict):
         row = pd.DataFrame([dict(row)]) if model.named else [list(dict(row).values())]
@@ -147,10 +147,9 @@ def plot_prediction(
         *(f"{size:+.3g}" if abs(size) < 999 else f"{size:+,.0f}" for size in sizes),
         f"{levels[-1]:.5g}",
     ]
-    for place, end, text in zip(
-        places, [levels[0], *np.maximum(levels[1:], levels[:-1]), levels[-1]], texts, strict=True
-    ):
-        ax.text(end, place, f"  {text}", va="center", fontsize=SMALL - 1, color=INK)
+    ends = [levels[0], *np.maximum(levels[1:], levels[:-1]), levels[-1]]
+    for place, (end, text) in enumerate(zip(ends, texts, strict=True)):
+        ax.text(end, place, f"\xa0\xa0{text}", va="center", fontsize=SMALL - 1, color=INK)
     span = float(np.ptp(levels)) or 1.0
     ax.set_yticks(places, labels)
     ax.set(ylim=(len(labels) - 0.5, -0.5), xlim=(levels.min() - 0.05 * span, levels.max() + 0.22 * span))

@@ -5,11 +5,10 @@
 # %% auto #0
 __all__ = ['MOST_LEVELS', 'Side', 'LevelSide', 'NumberSide', 'side_of']
 
-# %% ../../nbs/510_sides.ipynb #c03c91bb
+# %% ../../nbs/510_sides.ipynb #92d9edc2
 import math
 
 import numpy as np
-import pandas as pd
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -20,7 +19,7 @@ from ..effects import in_own_units, reading_order, show_value, slot_values
 from .style import plain
 from ..runtime import Floats
 
-# %% ../../nbs/510_sides.ipynb #8b68f7cb
+# %% ../../nbs/510_sides.ipynb #57603070
 MOST_LEVELS = 30
 
 
@@ -35,7 +34,7 @@ class LevelSide:
         self.name = plain(column.name) + f" ({shown} commonest of {len(column.levels):,})" * (
             shown < len(column.levels)
         )
-        self.edges: Floats = np.arange(len(self.slots) + 1) - 0.5
+        self.edges: Floats = np.linspace(-0.5, len(self.slots) - 0.5, len(self.slots) + 1)
         self.positions: Floats = self.slots.astype(np.float64)  # on the axis, of each cell between the edges
 
     def mark(self, ax: Axes, across: bool, is_narrow: bool = False) -> None:
@@ -47,7 +46,7 @@ class LevelSide:
         else:
             ax.set_xticks(range(len(self.labels)), self.labels, rotation=90)
 
-# %% ../../nbs/510_sides.ipynb #7d08383a
+# %% ../../nbs/510_sides.ipynb #14a038e2
 _UNITS = {"number": 1.0, "date": 86_400.0, "time": 3_600.0}  # matplotlib counts dates in days
 
 
@@ -84,6 +83,11 @@ class NumberSide:
     def from_page(self, places: Floats) -> Floats:
         return self._centre + self._core * np.sinh(np.clip(places, -700, 700)) if self.is_compressed else places
 
+    def evenly(self, count: int) -> Floats:
+        "Places on the page, at equal steps from the first knot to the last."
+        first, last = self.to_page(self.knots[[0, -1]]).tolist()
+        return np.linspace(float(first), float(last), count)
+
     def _candidates(self, most: int) -> list[float]:
         low, high = self.knots[[0, -1]]
         if len(self.knots) <= most:
@@ -93,7 +97,7 @@ class NumberSide:
         if not self.is_compressed:
             is_whole = bool(np.all(self.knots % 1 == 0))
             return list(MaxNLocator(most, steps=[1, 2, 5, 10], integer=is_whole).tick_values(low, high))
-        even = self.from_page(np.linspace(*self.to_page(self.knots[[0, -1]]), 4 * most))
+        even = self.from_page(self.evenly(4 * most))
         return [
             round(v, -math.floor(math.log10(2 * gap))) + 0.0 for v, gap in zip(even, np.gradient(even), strict=True)
         ]

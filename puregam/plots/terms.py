@@ -40,7 +40,7 @@ from puregam.plots.style import (
 )
 from ..runtime import Floats
 
-# %% ../../nbs/515_term_plots.ipynb #d7e332c8
+# %% ../../nbs/515_term_plots.ipynb #bb13a985
 REACH = float(ndtri(0.975))
 DENSITY_HEIGHT = 0.13
 
@@ -66,7 +66,7 @@ def _draw_density(ax: Axes, side: NumberSide, shares: Floats) -> None:
     if side.is_discrete:
         bounds, heights = edges[: n + 1], shares[:n]
     else:
-        bounds = np.linspace(*side.to_page(side.knots[[0, -1]]), min(n, 36) + 1)
+        bounds = side.evenly(min(n, 36) + 1)
         middles = side.to_page(
             np.concatenate([side.knots[:1], (side.knots[1:] + side.knots[:-1]) / 2, side.knots[-1:]])
         )
@@ -98,7 +98,7 @@ def _span(effects: Floats, reach: Floats, foot: float) -> tuple[float, float]:
     low, high = min(float(np.nanmin(effects - shown)), 0), max(float(np.nanmax(effects + shown)), 0)
     return low - foot * (high - low or 1), high + 0.05 * (high - low or 1)
 
-# %% ../../nbs/515_term_plots.ipynb #2301ddf3
+# %% ../../nbs/515_term_plots.ipynb #a98e2515
 LEAST_ROWS = 0.25  # a knot with less than this much of a row has no data
 
 
@@ -140,7 +140,8 @@ class TermPlot:
         order = reading_order(self.columns[place], axis).tolist()
         if axis.categorical or axis.size <= most:
             return sorted(np.argsort(-shares, kind="stable")[:most].tolist(), key=order.index)
-        return np.unique(np.searchsorted(np.cumsum(shares) / shares.sum(), (np.arange(most) + 0.5) / most)).tolist()
+        middles = np.searchsorted(np.cumsum(shares) / shares.sum(), (np.arange(most) + 0.5) / most)
+        return sorted(set(middles.tolist()))
 
     def _panel(self, score: int, held: dict[int, int]) -> _Panel:
         notes = [plain(self.model.outcome.classes[score], 22)] if len(self.term.tables) > 1 else []
@@ -213,12 +214,11 @@ class TermPlot:
             )
             or 1.0
         )
-        colours = ScalarMappable(Normalize(-top, top), DIVERGING)
+        norm = Normalize(-top, top)
+        colours = ScalarMappable(norm, DIVERGING)
         for ax, surface in zip(axes, surfaces, strict=True):
             ax.set_facecolor("#BBBBBB")
-            ax.pcolormesh(
-                *(side.edges for side in self.sides), surface, norm=colours.norm, cmap=DIVERGING, rasterized=True
-            )
+            ax.pcolormesh(*(side.edges for side in self.sides), surface, norm=norm, cmap=DIVERGING, rasterized=True)
             if has_levels and surface.shape[1] <= (6 if len(axes) == 1 else 3):
                 for row, column in np.argwhere(~np.isnan(surface)):
                     value = surface[row, column]

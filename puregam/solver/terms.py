@@ -79,7 +79,7 @@ class Intercept(Part):
     def sums(self) -> Floats:
         return self._weight * self.table
 
-# %% ../../nbs/325_terms.ipynb #297e6ef2
+# %% ../../nbs/325_terms.ipynb #c58ec788
 class TermFit:
     "One term while it is being fitted."
 
@@ -93,7 +93,7 @@ class TermFit:
         sign: int = 0,  # +1 or −1 if it must be monotone
     ) -> None:
         self.grid, self.rung, self.features = grid, rung, features_of(grid)
-        self.grams = rows.grams([grid])
+        self.grams = rows.grams_of(grid)
         self.menu = Menu(grid, rung, self.grams, priors)
         self.parts = [Part(grid, score, sign) for score in range(len(rows.offset))]
         self.reweigh(rows, information)
