@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from puregam.plots.overviews import View
     from puregam.plots.style import AxesLike
 
-# %% ../nbs/630_tabled.ipynb #04b1e2c4
+# %% ../nbs/630_tabled.ipynb #c82c76fb
 class ConcurvityWarning(UserWarning):
     "Some features carry the same information, so their effects cannot be told apart."
 
@@ -194,9 +194,11 @@ class TableEstimator(AdditiveEstimator[AdditiveModel]):
     def plot_coarse(self, X: object, cuts: Cuts, sample_weight: object = None, ax: "AxesLike" = None) -> "Axes":
         "Draw the table that `coarsen` gives."
         from puregam.plots.overviews import plot_table
-        from puregam.plots.style import effect_name
+        from puregam.plots.style import effect_name, term_name
 
-        return plot_table(self.coarsen(X, cuts, sample_weight), f"Mean effect on {effect_name(self._model)}", ax)
+        return plot_table(
+            self.coarsen(X, cuts, sample_weight), f"{term_name(list(map(str, cuts)))}: {effect_name(self._model)}", ax
+        )
 
     def report(
         self,

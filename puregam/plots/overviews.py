@@ -35,7 +35,7 @@ from puregam.plots.style import (
 )
 from ..runtime import Floats
 
-# %% ../../nbs/520_overviews.ipynb #349e36f7
+# %% ../../nbs/520_overviews.ipynb #7a33c76a
 View = Literal["terms", "features", "heatmap"]
 
 
@@ -49,7 +49,7 @@ def _draw_cells(
     image = ax.imshow(values, cmap, norm, aspect="auto", interpolation="none")
     for (row, column), value in np.ndenumerate(values):
         if texts[row][column]:
-            ink = "white" if np.mean(image.to_rgba(np.array([value]))[0, :3]) < 0.5 else INK
+            ink = "white" if np.mean(image.to_rgba(np.array([value]))[0, :3]) < 0.58 else INK
             ax.text(column, row, texts[row][column], ha="center", va="center", fontsize=SMALL - 1, color=ink)
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
@@ -160,13 +160,13 @@ def plot_prediction(
     name_axes(ax, title, effect_name(model, score))
     return ax
 
-# %% ../../nbs/520_overviews.ipynb #d9e19df1
+# %% ../../nbs/520_overviews.ipynb #516c4572
 def plot_table(table: pd.DataFrame, title: str, ax: AxesLike = None) -> Axes:
     "A small table of effects, such as `coarsen` gives, in colour."
     rows = [", ".join(plain(part, 18) for part in (key if isinstance(key, tuple) else [key])) for key in table.index]
     columns, values = [plain(key, 18) for key in table.columns], table.to_numpy(np.float64)
     cell = max(0.8, 0.08 * max(map(len, columns)) + 0.1)
-    (ax,) = panels(ax, 1, (max(4, 1.2 + 0.07 * max(map(len, rows)) + cell * len(columns)), 1.1 + 0.45 * len(rows)))
+    (ax,) = panels(ax, 1, (max(6, 1.2 + 0.07 * max(map(len, rows)) + cell * len(columns)), 1.1 + 0.45 * len(rows)))
     top = 1.25 * float(np.nanmax(np.abs(values))) or 1.0
     texts = [
         ["no rows" if np.isnan(v) else f"{v:+.3g}" if abs(v) < 999 else f"{v:+,.0f}" for v in line] for line in values

@@ -46,7 +46,7 @@ class LevelSide:
         else:
             ax.set_xticks(range(len(self.labels)), self.labels, rotation=90)
 
-# %% ../../nbs/510_sides.ipynb #14a038e2
+# %% ../../nbs/510_sides.ipynb #185aa4c3
 _UNITS = {"number": 1.0, "date": 86_400.0, "time": 3_600.0}  # matplotlib counts dates in days
 
 
@@ -64,11 +64,13 @@ class NumberSide:
 
         drawn = self.to_page(self.knots)
         span = float(np.ptp(drawn)) or 1.0
-        self.is_discrete = len(drawn) <= 12
+        is_whole = bool(np.all(self.knots % 1 == 0))
+        self.is_discrete = len(drawn) <= 2 or (is_whole and len(drawn) <= 12 and bool(np.ptp(self.knots) <= 24))
         pad = span / (2 * max(len(drawn) - 1, 1)) if self.is_discrete else 0.0
         self.missing = float(self.from_page(drawn[-1] + pad + 0.17 * span))
-        # Each gap between knots gets several cells, so a heat map is smooth. A few knots get one cell each.
-        steps = np.arange(len(drawn)) if self.is_discrete else np.linspace(0, len(drawn) - 1, 4 * len(drawn) - 3)
+        per_gap = 4 if len(drawn) > 16 else 8
+        # Each gap between knots gets several cells, so a heat map is smooth. A few whole numbers get one cell each.
+        steps = np.arange(len(drawn)) if self.is_discrete else np.arange(0, len(drawn) - 0.99, 1 / per_gap)
         centres = self.to_page(np.interp(steps, range(len(drawn)), self.knots))
         edges = np.concatenate([[drawn[0] - pad], (centres[1:] + centres[:-1]) / 2, [drawn[-1] + pad]])
         self.positions: Floats = steps.astype(np.float64)
@@ -90,7 +92,7 @@ class NumberSide:
 
     def _candidates(self, most: int) -> list[float]:
         low, high = self.knots[[0, -1]]
-        if len(self.knots) <= most:
+        if self.is_discrete and len(self.knots) <= most:
             return list(self.knots)
         if self.column.kind == "date":
             return list(dates.AutoDateLocator(minticks=2, maxticks=8).tick_values(*dates.num2date([low, high])))

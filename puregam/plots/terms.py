@@ -98,7 +98,7 @@ def _span(effects: Floats, reach: Floats, foot: float) -> tuple[float, float]:
     low, high = min(float(np.nanmin(effects - shown)), 0), max(float(np.nanmax(effects + shown)), 0)
     return low - foot * (high - low or 1), high + 0.05 * (high - low or 1)
 
-# %% ../../nbs/515_term_plots.ipynb #a98e2515
+# %% ../../nbs/515_term_plots.ipynb #9d7cf0bd
 LEAST_ROWS = 0.25  # a knot with less than this much of a row has no data
 
 
@@ -262,7 +262,8 @@ class TermPlot:
             is_first = (home := each.get_subplotspec()) is None or len(axes) == 1 or home.is_first_col()
             each.tick_params(labelleft=is_first)
             label = (down.name if down else effect) if is_first else ""
-            name_axes(each, panel.title or title, across.name if across else effect, label)
+            heading = panel.title if len(axes) > 1 else ": ".join(filter(None, [title, panel.title]))
+            name_axes(each, heading, across.name if across else effect, label)
         if len(axes) > 1 and ax is None:
             axes[0].figure.suptitle(title, x=0.01, ha="left", fontsize=SMALL + 2.5, color=INK)
         return axes
