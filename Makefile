@@ -25,8 +25,10 @@ export: .venv/.dev
 sync-check: .venv/.dev quarto
 	bash .ci/sync-check
 
+# Quarto links two scripts from a CDN, for Jupyter widgets, on any page with an HTML table. We have no widgets.
 docs: .venv/.dev quarto
 	$(BIN)/nbdev_docs
+	perl -i -pe 's{<script src="https://cdn[^>]*></script>|<script[^>]*>define\(.jquery.*?</script>}{}g' _docs/*.html
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks --data "$(DATA)"
