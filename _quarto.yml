@@ -9,7 +9,7 @@ format:
     toc: true
     code-overflow: wrap
     tbl-colwidths: false
-    grid: {body-width: 950px, margin-width: 200px}
+    grid: {sidebar-width: 320px, body-width: 950px, margin-width: 200px}
     html-math-method: mathml  # needs no network
 
 website:

@@ -22,8 +22,8 @@ from benchmarks.speed import seconds
 CAP_SECONDS = 100
 MIXED = ["deliveries", "ames", "diamonds", *TASKS]
 LARGE = ["simulated 80,000 × 40", "flights"]
-# The slow peers would only meet the cap on larger tables, which shows nothing.
-MOST_ROWS = {"EBM": 8_100, "t-boost": 8_100, "pyGAM": 8_100, "GPGam": 1_000}
+# The slow peers get the smaller tables only, to keep the run short.
+MOST_ROWS = {"EBM": 8_100, "t-boost": 4_000, "pyGAM": 4_000, "GPGam": 800}
 
 
 def loss(task: Task, fold: Fold, prediction: np.ndarray) -> float:
@@ -107,6 +107,11 @@ def ebm(folder: Path) -> pd.DataFrame:
     return _table(["EBM"], folder)
 
 
-def other_peers(folder: Path) -> pd.DataFrame:
-    """t-boost, pyGAM and imodels' GPGam."""
-    return _table(["t-boost", "pyGAM", "GPGam"], folder)
+def t_boost(folder: Path) -> pd.DataFrame:
+    """t-boost, with its default orders."""
+    return _table(["t-boost"], folder)
+
+
+def other_gams(folder: Path) -> pd.DataFrame:
+    """pyGAM, and imodels' GPGam."""
+    return _table(["pyGAM", "GPGam"], folder)

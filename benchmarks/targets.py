@@ -41,9 +41,9 @@ def _targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
 
 
 def _peer_targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
-    if not {"fast_peers", "ebm", "other_peers"} <= set(tables):
+    if not {"fast_peers", "ebm", "t_boost"} <= set(tables):
         return
-    runs = pd.concat(tables[part] for part in ("fast_peers", "ebm", "other_peers")).set_index(["model", "set"])
+    runs = pd.concat(tables[part] for part in ("fast_peers", "ebm", "t_boost")).set_index(["model", "set"])
 
     def over(figure: str, one: str, other: str) -> pd.Series:
         return pd.Series(runs[figure][one] / runs[figure][other], dtype=float).dropna()

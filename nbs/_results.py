@@ -8,7 +8,9 @@ from IPython.display import Markdown
 
 results = json.loads((Path(__file__).resolve().parents[1] / "benchmarks" / "results.json").read_text(encoding="utf-8"))
 tables = {name: pd.DataFrame(records) for name, records in results["tables"].items()}
-tables["peers"] = pd.concat([tables.get(part) for part in ("fast_peers", "ebm", "other_peers")], ignore_index=True)
+tables["peers"] = pd.concat(
+    [tables[part] for part in ("fast_peers", "ebm", "t_boost", "other_gams")], ignore_index=True
+)
 
 
 def _text(value: object) -> str:

@@ -168,6 +168,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '', 'doc_host': '', 'git_url
                                     'puregam.explaining.AdditiveRegressor.score': ( 'explaining.html#additiveregressor.score',
                                                                                     'puregam/explaining.py')},
             'puregam.exports.sql': { 'puregam.exports.sql._blend': ('sql.html#_blend', 'puregam/exports/sql.py'),
+                                     'puregam.exports.sql._means_missing': ('sql.html#_means_missing', 'puregam/exports/sql.py'),
                                      'puregam.exports.sql._outputs': ('sql.html#_outputs', 'puregam/exports/sql.py'),
                                      'puregam.exports.sql._part': ('sql.html#_part', 'puregam/exports/sql.py'),
                                      'puregam.exports.sql._position': ('sql.html#_position', 'puregam/exports/sql.py'),

@@ -16,7 +16,7 @@ from importlib import import_module
 
 import puregam
 
-# %% ../nbs/740_cli.ipynb #1af1b47c
+# %% ../nbs/740_cli.ipynb #5b83d1e9
 def _interactions(text: str) -> str | int:
     if text in ("auto", "all"):
         return text
@@ -43,7 +43,7 @@ def make_parser() -> ArgumentParser:
     export.add_argument("--out", required=True, metavar="FILE", help="where to write: a .sql or an .xlsx file")
     export.add_argument("--table", nargs="+", default=["data"], help="the SQL table, after its schema (default: data)")
     export.add_argument("--keep", nargs="+", default=[], metavar="COLUMN", help="columns for the query to return too")
-    export.add_argument("--offset", metavar="COLUMN", help="the offset's column, if not the one that was fitted")
+    export.add_argument("--offset", metavar="COLUMN", help="the offset's column, unless `fit --offset` named it")
     predict.add_argument("--out", metavar="FILE", help="where to write (default: standard output)")
     fit.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
     fit.add_argument("--out", required=True, metavar="FILE", help="where to save the model, as JSON")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LEAST_HELD_OUT', 'demo', 'Problem', 'fit', 'predict', 'report', 'export']
 
-# %% ../nbs/730_commands.ipynb #df06de79
+# %% ../nbs/730_commands.ipynb #26c369f1
 import csv
 import io
 import re
@@ -15,7 +15,7 @@ import time
 import warnings
 from argparse import Namespace
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -129,7 +129,7 @@ def _read_problem(options: Namespace) -> Problem:
     offset = table[options.offset].mask(missing, 0) if options.offset else None
     return Problem(table.drop(columns=roles + options.drop), y, weights, offset, int(missing.sum()), bool(has_classes))
 
-# %% ../nbs/730_commands.ipynb #64b5aad2
+# %% ../nbs/730_commands.ipynb #9f740cf2
 LEAST_HELD_OUT = 10
 
 
@@ -172,9 +172,10 @@ def fit(options: Namespace) -> None:
             raise ValueError("--report and --out name the same file. Choose another name.")
     problem = _read_problem(options)
     model = _estimator(options, problem.has_classes).fit(problem.X, problem.y, problem.weights, problem.offset)
+    outcome = replace(model.model_.outcome, offset=options.offset)
+    model.model_ = replace(model.model_, outcome=outcome)
     model.save(options.out)
 
-    outcome = model.model_.outcome
     task = (
         f"classification, {len(outcome.classes)} classes" if outcome.classes else f"regression, {outcome.family.name}"
     )
@@ -189,7 +190,7 @@ def fit(options: Namespace) -> None:
         write_atomically(options.report, render_report(model.model_, _trial(problem, options)))
         print(f"Report written to {options.report}")
 
-# %% ../nbs/730_commands.ipynb #09c8627f
+# %% ../nbs/730_commands.ipynb #5d3eec23
 def _as_text(label: object) -> str:
     return f"'{label}" if re.match(r"\s*(=|[-+@].*[(|!])", str(label), re.DOTALL) else str(label)
 
@@ -202,7 +203,7 @@ def predict(options: Namespace) -> None:
     kinds: dict[str, Kind] = {c.name: c.kind for c in model.columns if c.name not in model.optional}
     offset = options.offset or model.outcome.offset
     if offset == "":
-        raise ValueError("The model was fitted with an offset that had no name. Name its column with --offset.")
+        raise ValueError("The model was fitted with an offset. Name its column with --offset.")
     if offset:
         kinds[offset] = "number"
     table = _read(options, kinds, guess_others=False)

@@ -56,7 +56,7 @@ def count_observations(
     are_counts = np.all(weights == weights.round()) and weights.max() < 1e12
     return float(np.where(outcome.family.can_repeat(values[0]), weights, 1).sum()) if are_counts else n_rows
 
-# %% ../nbs/160_observations.ipynb #a222a783
+# %% ../nbs/160_observations.ipynb #0a096280
 @dataclass(frozen=True)
 class Observations:
     "A checked training table, as floats, with no weightless row and no two rows alike."
@@ -102,7 +102,7 @@ def observe(
     target, outcome = read_target(y, weights, task)
     offsets = [] if offset is None else [outcome.read_offset(offset, len(frame))]
     if offsets:
-        outcome = replace(outcome, offset=name if isinstance(name := getattr(offset, "name", ""), str) else "")
+        outcome = replace(outcome, offset="")  # not its name, which np.log(exposure) shares with the exposure
     names = list(frame.columns)
     forced = {names[find_column(name, names, "`categorical` names")] for name in categorical}
     columns = [learn_column(frame[name], weights, name in forced) for name in names]

@@ -36,7 +36,7 @@ def term_table(model: AdditiveModel) -> pd.DataFrame:
         table[["dof", "amplitude", "kernel"]] = np.nan
     return table.sort_values("sd", ascending=False, kind="stable", ignore_index=True)
 
-# %% ../nbs/430_summary.ipynb #908f3835
+# %% ../nbs/430_summary.ipynb #8c61bb0e
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -60,7 +60,9 @@ def _describe_outcome(model: AdditiveModel) -> str:
             text += f", variance {model.training.noise**2:.3g} × mean" + f"^{family.power:g}" * (family.power != 1)
     else:
         text = "Effects are in the target's units"
-    return text if outcome.offset is None else f"{text}, with the offset {outcome.offset}".rstrip()
+    return (
+        text if outcome.offset is None else f"{text}, with an offset" + f" in {outcome.offset}" * bool(outcome.offset)
+    )
 
 
 def _describe_fit(model: AdditiveModel) -> str:

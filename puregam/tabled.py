@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from puregam.plots.overviews import View
     from puregam.plots.style import AxesLike
 
-# %% ../nbs/630_tabled.ipynb #c82c76fb
+# %% ../nbs/630_tabled.ipynb #a8728187
 class ConcurvityWarning(UserWarning):
     "Some features carry the same information, so their effects cannot be told apart."
 
@@ -117,8 +117,7 @@ class TableEstimator(AdditiveEstimator[AdditiveModel]):
 
     def prune(
         self,
-        min_share: float
-        | None = None,  # of the variance, that a term's own must reach; 0.001 unless `features` is given
+        min_share: float | None = None,  # the least variance of a term, as a share; 0.001, or 0 with `features`
         features: Collection[str | int] = (),  # every term that reads one of these goes too
     ) -> Self:
         "A new model without the weak terms or their columns, with no refit. `pruned_` and `summary` give the cost."
@@ -223,7 +222,7 @@ class TableEstimator(AdditiveEstimator[AdditiveModel]):
         self,
         table: str | Sequence[str] = "data",  # or its parts, such as ("sales", "orders")
         keep: str | Sequence[str] = (),  # columns to return beside the prediction, such as a key
-        offset: str | None = None,  # the offset's column, if not the one that it was fitted with
+        offset: str | None = None,  # the column that holds the offset, if the model has one
     ) -> str:
         "One SELECT, with a `prediction` column, that runs in SQLite and DuckDB."
         return render_sql(self._model, table, [keep] if isinstance(keep, str) else keep, offset)

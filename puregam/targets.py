@@ -63,7 +63,7 @@ def as_weights(sample_weight: object, n_rows: int) -> Floats:
         raise ValueError("sample_weight is zero in every row. Give at least one row a weight.")
     return weights
 
-# %% ../nbs/150_targets.ipynb #8bcbaa77
+# %% ../nbs/150_targets.ipynb #501a77de
 LARGEST_OFFSET = 100
 
 
@@ -74,7 +74,7 @@ class Outcome:
     name: str = ""  # the target's, if it had one
     family: Family = GAUSSIAN
     classes: tuple[Level, ...] = ()
-    offset: str | None = None  # the offset's name, empty if it had none; `None` if there was no offset
+    offset: str | None = None  # the column of a file that holds it, or else empty; `None` if there is no offset
 
     @property
     def labels(self) -> np.ndarray:

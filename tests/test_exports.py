@@ -74,7 +74,7 @@ def test_every_family_on_awkward_rows(family, run):
     ]
     model = fit(X, y, offset=offset, family=family, interactions=terms)
     rows = awkward_rows(model, X).assign(known=lambda table: np.sin(table.index), key=lambda table: -table.index)
-    found = run(model.to_sql(keep="key"), rows)
+    found = run(model.to_sql(keep="key", offset=None if offset is None else "known"), rows)
     assert found["key"].tolist() == rows["key"].tolist()
     assert_same(found, model, rows, offset=None if offset is None else rows["known"])
 
@@ -120,12 +120,20 @@ def test_hostile_text_stays_text_in_sql(run):
         run(model.to_sql(), X.iloc[:, 1:])
 
 
+@ENGINES
+def test_marks_for_missing_are_missing(run):
+    X, y = shop()
+    X = X.assign(size=X["size"].mask(y > 2), town=X["town"].replace("east", "None").mask(y < -1))
+    model, rows = fit(X, y), X[:4].assign(size=["", "NA", "0.5", "?"], town=["None", "NA", "", "west"])
+    assert_same(run(model.to_sql(), rows), model, rows)
+
+
 def test_what_sql_cannot_say_is_refused():
     X, y = shop(200)
     with pytest.raises(ValueError, match="but for case"):
         fit(X.rename(columns={"price": "SIZE"}), y).to_sql()
     with pytest.raises(ValueError, match="Name its column"):
-        fit(X, y, offset=np.ones(200)).to_sql()
+        fit(X, y, offset=np.exp(X["size"])).to_sql()  # the offset has the name of a column that does not hold it
 
 
 def test_a_version_1_model_exports_and_reports(tmp_path):

@@ -143,6 +143,14 @@ def test_two_blocks_and_a_derived_column_are_not_unique():
         fit(np.column_stack([a, b, a * b]), a * b + rng.normal(0, 0.1, 2000), interactions=[(0, 1)])
 
 
+def test_a_balanced_design_has_no_concurvity_whatever_the_working_weights():
+    X = np.array(list(np.ndindex(4, 4)) * 20)
+    exposure = 10.0 ** X[:, 0]
+    counts = np.random.default_rng(0).poisson(exposure * np.exp(X.sum(axis=1) / 3))
+    model = fit(X, counts, offset=np.log(exposure), family="poisson", order=1, categorical=[0, 1])
+    assert max(term.concurvity for term in model.model_.terms) < 0.01
+
+
 @pytest.mark.parametrize("rho", [0, 0.7, 0.97])
 def test_the_concurvity_of_a_line_is_its_squared_correlation_and_is_no_cause_to_warn(rho):
     rng = np.random.default_rng(0)

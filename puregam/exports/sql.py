@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['MOST_LEVELS_IN_A_CASE', 'TERMS_IN_A_STAGE', 'identifier', 'literal', 'render_sql']
 
-# %% ../../nbs/540_sql.ipynb #08860b67
+# %% ../../nbs/540_sql.ipynb #c1aacd5f
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from ..columns import Column, Level
 from ..families import GAUSSIAN
 from ..grids import number_axes, shape_of
 from ..model import AdditiveModel, Term
+from ..parsing import MISSING_MARKS
 
 # %% ../../nbs/540_sql.ipynb #5591f4b9
 def _quoted(text: str, mark: str) -> str:
@@ -37,7 +38,7 @@ def literal(value: Level) -> str:
     text = repr(value).upper()
     return f"{text}E0" if isinstance(value, float) and "E" not in text else text
 
-# %% ../../nbs/540_sql.ipynb #b590134c
+# %% ../../nbs/540_sql.ipynb #b6292bf1
 def _part(text: str, start: str | int, length: str | int) -> str:
     return f"CAST('0' || SUBSTR({text}, {start}, {length}) AS DOUBLE PRECISION)"
 
@@ -57,12 +58,18 @@ def _seconds(text: str, kind: str) -> str:
     return f"86400 * ({days}) + {clock} + (CASE WHEN INSTR({tail}, '-') > 0 THEN 1 ELSE -1 END) * {shift}"
 
 
+def _means_missing(text: str, levels: Collection[str] = ()) -> str:
+    "A test for the marks that stand for missing, as SQLite would cast an empty cell or `NA` to 0."
+    marks = ", ".join(map(literal, [*MISSING_MARKS, "-nan"]))
+    return f"(LOWER(TRIM({text})) IN ({marks}){''.join(f' AND {text} <> {level}' for level in levels)})"
+
+
 def _reading(column: Column) -> tuple[str, list[str]]:
     "The SQL that reads a column, and its levels as that gives them."
     cell = f"d.{identifier(column.name)}"  # with no table in front, SQLite would take a misspelled name for text
     number, text = f"CAST({cell} AS DOUBLE PRECISION)", f"CAST({cell} AS TEXT)"
     if column.kind == "number":
-        return f"NULLIF({number}, 'NaN')", []
+        return f"CASE WHEN NOT {_means_missing(text)} THEN {number} END", []
     if column.kind != "category":
         return _seconds(text, column.kind), []
     spelled = [str(level).lower() for level in column.levels]
@@ -71,7 +78,8 @@ def _reading(column: Column) -> tuple[str, list[str]]:
         return f"CASE {text} {flags} ELSE LOWER({text}) END", list(map(literal, spelled))
     if not any(isinstance(level, str) for level in column.levels):
         return f"CASE WHEN {text} <> 'nan' THEN {cell} END", list(map(literal, column.levels))
-    return text, [literal(str(level)) for level in column.levels]
+    marks = [literal(level) for level in map(str, column.levels) if level.strip().lower() in MISSING_MARKS]
+    return f"CASE WHEN NOT {_means_missing(text, marks)} THEN {text} END", [literal(str(own)) for own in column.levels]
 
 # %% ../../nbs/540_sql.ipynb #89969047
 MOST_LEVELS_IN_A_CASE = 64  # past this, a join is quicker
@@ -126,7 +134,7 @@ def _term(name: str, term: Term, lines: dict[Axis, int]) -> tuple[str, str, list
         effects.append(f"COALESCE({value}, 0)")
     return table, f"LEFT JOIN {name} ON {name}.cell = CAST({cell} AS INTEGER)", effects
 
-# %% ../../nbs/540_sql.ipynb #59b8bc2e
+# %% ../../nbs/540_sql.ipynb #4d35112b
 TERMS_IN_A_STAGE = 50
 
 
@@ -166,7 +174,7 @@ def render_sql(model: AdditiveModel, table: str | Sequence[str], keep: Sequence[
     "One SELECT over a table, whose name may have parts, such as ('sales', 'orders')."
     terms, offset = [term for term in model.terms if term.tables.any()], offset or model.outcome.offset
     if offset == "":
-        raise ValueError("The model was fitted with an offset that had no name. Name its column with `offset`.")
+        raise ValueError("The model was fitted with an offset. Name its column with `offset`, or with --offset.")
     readings = {axis.feature: _reading(model.columns[axis.feature]) for term in terms for axis in term.grid}
     folded = Counter(model.columns[feature].name.lower() for feature in readings)
     if clashes := [name for name, count in folded.items() if count > 1]:

@@ -94,10 +94,10 @@ class KernelGAM(NetworkEstimator):
         }
         return pd.Series(learned, dtype=np.float64, name="bandwidth")
 
-# %% ../../nbs/850_kernel.ipynb #43b38a55
+# %% ../../nbs/850_kernel.ipynb #abb9ac9c
 class KernelGAMRegressor(AdditiveRegressor[NetworkModel], KernelGAM):
     "`KernelGAM` under squared error."
 
 
 class KernelGAMClassifier(AdditiveClassifier[NetworkModel], KernelGAM):
-    "`KernelGAM` under log loss. Each of three or more classes gets smoothers and tables of its own."
+    "`KernelGAM` under log loss."

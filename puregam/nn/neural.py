@@ -120,7 +120,7 @@ class NeuralGAM(NetworkEstimator):
 
         return total
 
-# %% ../../nbs/870_neural.ipynb #26d27ec5
+# %% ../../nbs/870_neural.ipynb #b9984575
 class NAM(NeuralGAM):
     "A network for each term."
 
@@ -172,7 +172,7 @@ class NBM(NeuralGAM):
         columns = (pd.arrays.SparseArray.from_spmatrix(matrix[:, [place]]) for place in range(matrix.shape[1]))
         return pd.DataFrame(dict(enumerate(columns))).set_axis(self._term_columns, axis=1)
 
-# %% ../../nbs/870_neural.ipynb #7b5df973
+# %% ../../nbs/870_neural.ipynb #8d0425ba
 class NAMRegressor(AdditiveRegressor[Any], NAM):
     "A neural additive model under squared error."
 

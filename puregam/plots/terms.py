@@ -98,7 +98,7 @@ def _span(effects: Floats, reach: Floats, foot: float) -> tuple[float, float]:
     low, high = min(float(np.nanmin(effects - shown)), 0), max(float(np.nanmax(effects + shown)), 0)
     return low - foot * (high - low or 1), high + 0.05 * (high - low or 1)
 
-# %% ../../nbs/515_term_plots.ipynb #9d7cf0bd
+# %% ../../nbs/515_term_plots.ipynb #52f256f7
 LEAST_ROWS = 0.25  # a knot with less than this much of a row has no data
 
 
@@ -144,7 +144,7 @@ class TermPlot:
         return sorted(set(middles.tolist()))
 
     def _panel(self, score: int, held: dict[int, int]) -> _Panel:
-        notes = [plain(self.model.outcome.classes[score], 22)] if len(self.term.tables) > 1 else []
+        notes = [f"class {plain(self.model.outcome.classes[score], 16)}"] if len(self.term.tables) > 1 else []
         for place, slot in held.items():
             value = slot_values(self.columns[place], self.term.grid[place])[slot]
             notes.append(f"{plain(self.columns[place].name, 14)} = {plain(show_value(value), 12)}")

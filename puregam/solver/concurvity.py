@@ -44,7 +44,7 @@ def explained_by_others(
         parts = -(root @ (pull @ root[block])) * (effect @ gram[block]) / size  # they add up to the R²
         yield share, [other for other, own in enumerate(blocks) if other != place and parts[own].sum() > 0.05]
 
-# %% ../../nbs/365_concurvity.ipynb #7258109c
+# %% ../../nbs/365_concurvity.ipynb #3b91cd26
 MOST_LINES = 1000
 Finding = tuple[int, float, list[int]]  # a term, its concurvity, and the terms that stand in for it
 
@@ -56,6 +56,9 @@ def _among_effects(learner: Learner, terms: Sequence[TermFit], posterior: Poster
         if len(effect) and not effect.any():
             effect[-1] = 1
     gram, n_scores = posterior.gram + np.diag(posterior.unseen), learner.family.n_scores
+    for line in posterior.lines(learner.intercepts):  # under the working weights, a pure term's mean is not zero
+        gram = gram - np.outer(gram[line], gram[line]) / gram[line, line]
+        gram[line, line] = 1
     n_rows = len(learner.sample.rows)
     n_rows = max(n_rows, round(learner.total_weight)) if learner.sample.is_all else n_rows  # merged copies count
     for place, found in enumerate(explained_by_others(gram, blocks, effects, n_scores * n_rows)):
