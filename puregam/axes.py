@@ -14,7 +14,7 @@ import numpy as np
 from .loops import interpolate_positions
 from .runtime import Floats, Ints
 
-# %% ../nbs/220_axes.ipynb #bdbab1cd
+# %% ../nbs/220_axes.ipynb #f16498f4
 OFF_GRID = -1.0
 
 
@@ -30,6 +30,11 @@ class Axis:
     @cached_property
     def size(self) -> int:
         return len(self.knots) + self.has_missing
+
+    @property
+    def slots(self) -> Floats:
+        "The encoded value at each slot: the knots, then NaN for missing."
+        return np.append(self.knots, [np.nan] * self.has_missing)
 
     def locate(self, values: Floats) -> Floats:
         "Each value's position: 2.25 is a quarter of the way from slot 2 to slot 3."

@@ -24,7 +24,7 @@ from .model import AdditiveModel, Component, Model, Term
 from .runtime import Floats, Ints
 from .targets import as_weights
 
-# %% ../nbs/425_effects.ipynb #11321044
+# %% ../nbs/425_effects.ipynb #32f06120
 _CALENDAR = [[*calendar.day_name], [*calendar.day_abbr], [*calendar.month_name], [*calendar.month_abbr]]
 
 
@@ -60,7 +60,7 @@ def in_own_units(column: Column, codes: Floats) -> pd.Index:
 
 def slot_values(column: Column, axis: Axis) -> pd.Index:
     "The value at each slot of an axis."
-    return in_own_units(column, np.append(axis.knots, [np.nan] * axis.has_missing))
+    return in_own_units(column, axis.slots)
 
 # %% ../nbs/425_effects.ipynb #cb99179f
 def cell_errors(term: Term, errors: TermErrors | None) -> Floats:

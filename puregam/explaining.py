@@ -26,7 +26,7 @@ from .runtime import Floats
 from .settings import Interactions, require_whole
 from .targets import Task, as_weights
 
-# %% ../nbs/620_explaining.ipynb #d7f3b331
+# %% ../nbs/620_explaining.ipynb #683012e0
 ModelType = TypeVar("ModelType", bound=Model[Component])
 
 
@@ -59,7 +59,10 @@ class AdditiveEstimator(BaseEstimator, Generic[ModelType]):
         require_whole("order", self.order, 1, MAX_ORDER)
         categorical = [self.categorical] if isinstance(self.categorical, str | int) else self.categorical
         data = observe(X, y, sample_weight, () if categorical is None else categorical, self._task, offset)
-        return data, int(check_random_state(self.random_state).randint(2**31 - 1))
+        return data, self._draw_seed()
+
+    def _draw_seed(self) -> int:
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     @property
     def _term_columns(self) -> pd.Index:

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_CELLS', 'KNOTS', 'MOST_LEVELS_RESTORED', 'hand_down', 'purify']
 
-# %% ../nbs/650_purifying.ipynb #9b3e18b8
-import itertools
+# %% ../nbs/650_purifying.ipynb #4fdaa127
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -20,25 +19,24 @@ from .columns import Column, as_frame, match_columns
 from .estimators import PureGAMClassifier, PureGAMRegressor
 from .explaining import AdditiveEstimator
 from .families import Tweedie, centre_classes
-from .grids import Grid, features_of, interpolate, join, locate_cells, shape_of
+from .grids import Grid, features_of, interpolate, join, locate_cells, parts_of, shape_of
 from .model import AdditiveModel, Component, Model, Term, Training
 from .projection import Projection
 from .rows import Rows
 from .runtime import Floats, Workers, serial_blas
-from .solver.finishing import tabulate
+from .solver.finishing import table_ranges, tabulate
 from .solver.screening import Features
 from .solver.system import Sample
 from .targets import as_weights
 
-# %% ../nbs/650_purifying.ipynb #f5b95500
+# %% ../nbs/650_purifying.ipynb #51a7e50f
 def hand_down(tables: dict[Grid, Floats], rows: Rows) -> tuple[list[Term], Floats]:
     "Pure terms and the intercepts' shift, from (scores, cells) tables that include every lower-order part."
     grids = sorted(tables, key=lambda grid: (len(grid), features_of(grid)))
     rows.prepare(grids)
-    below, shift, grams = {features_of(grid): grid for grid in grids}, np.zeros(len(rows.offset)), {}
+    below, shift = {features_of(grid): grid for grid in grids}, np.zeros(len(rows.offset))
     for grid in reversed(grids):
-        grams[grid] = rows.grams([grid])
-        impure = Projection(grams[grid]).impure_part(tables[grid].T[None])[0].T
+        impure = Projection(rows.grams_of(grid)).impure_part(tables[grid].T[None])[0].T
         tables[grid] = tables[grid] - impure
         impure = impure.reshape(len(impure), *shape_of(grid))
         for axis in range(len(grid)):
@@ -52,17 +50,17 @@ def hand_down(tables: dict[Grid, Floats], rows: Rows) -> tuple[list[Term], Float
     pure, layout = [centre_classes(tables[grid]) for grid in grids], rows.layout(grids)
     fitted = np.vstack([rows.gather(layout, join(own[score] for own in pure)) for score in range(len(shift))])
     # Tighter limits would change predictions on new rows.
-    limits = np.array([np.column_stack([own.min(axis=1), own.max(axis=1)]) for own in pure])
+    limits = table_ranges(pure)
     sample = Sample(rows, 0).rows
-    return tabulate(grids, [grams[grid] for grid in grids], pure, limits, fitted, rows, sample, 1.0, False), shift
+    return tabulate(grids, pure, limits, fitted, rows, sample, 1.0, False), shift
 
-# %% ../nbs/650_purifying.ipynb #2a1a9395
+# %% ../nbs/650_purifying.ipynb #6165f1bd
 MOST_CELLS = 200_000
 KNOTS = {1: 257, 2: 41, 3: 13, 4: 6, 5: 4}
 
 
 def _with_parts(terms: Sequence[Features]) -> list[Features]:
-    return sorted({part for t in terms for size in range(len(t)) for part in itertools.combinations(t, size + 1)})
+    return sorted({part for term in terms for part in (term, *parts_of(term))})
 
 
 def _nested(wanted: dict[tuple[int, int], Floats]) -> dict[tuple[int, int], Floats]:
@@ -89,7 +87,7 @@ def _tabulated(
                 f"The term {names} has {size:,} cells, but {MOST_CELLS:,} is the most that can be purified."
             )
         values = [np.full(size, np.nan)] * len(columns)
-        slots = (np.append(axis.knots, [np.nan] * axis.has_missing) for axis in grid)
+        slots = (axis.slots for axis in grid)
         for feature, mesh in zip(features, np.meshgrid(*slots, indexing="ij"), strict=True):
             values[feature] = mesh.ravel()
         tables[grid] = evaluate(features, values) if features in present else np.zeros((n_scores, size))

@@ -17,7 +17,7 @@ from ..axes import Axis
 from ..grids import MAX_ORDER, Grid
 from .points import Points
 
-# %% ../../nbs/815_network.ipynb #30cbd570
+# %% ../../nbs/815_network.ipynb #aa308df5
 EVERY = slice(None)
 
 
@@ -28,12 +28,15 @@ class Stack(nn.Module, ABC):
     score: int = 0  # the class that it serves, where each class has stacks of its own
     mixing: Tensor  # (scores, terms): how much of each term goes to each score
 
-    def __init__(self, grids: Sequence[Grid], lines: Mapping[Axis, int]) -> None:
+    def __init__(self, grids: Sequence[Grid], lines: Mapping[Axis, int], mixing: nn.Parameter | None = None) -> None:
         super().__init__()
         self.grids, self.order = list(grids), len(grids[0])
         self.lines = nn.Buffer(torch.tensor([[lines[axis] for axis in grid] for grid in grids]))
         self.means = nn.Buffer(torch.zeros(len(grids), 1, dtype=torch.float64))  # taken out once it is trained
-        self.serve(0, 1)
+        if mixing is None:
+            self.serve(0, 1)
+        else:
+            self.mixing = mixing
 
     def serve(self, score: int, n_scores: int) -> Self:
         "Send all the terms to one of the scores."

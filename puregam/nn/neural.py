@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TABLE_PACE', 'NeuralGAM', 'NAM', 'NBM', 'NAMRegressor', 'NAMClassifier', 'NBMRegressor', 'NBMClassifier']
 
-# %% ../../nbs/870_neural.ipynb #86083b96
+# %% ../../nbs/870_neural.ipynb #49455800
 from abc import abstractmethod
 from collections.abc import Collection
 from functools import partial
@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import torch
 from scipy import sparse
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 
 from ..explaining import AdditiveClassifier, AdditiveRegressor
 from ..grids import MAX_ORDER
@@ -120,7 +120,7 @@ class NeuralGAM(NetworkEstimator):
 
         return total
 
-# %% ../../nbs/870_neural.ipynb #b9984575
+# %% ../../nbs/870_neural.ipynb #a899efb1
 class NAM(NeuralGAM):
     "A network for each term."
 
@@ -147,7 +147,7 @@ class NBM(NeuralGAM):
         "Train on a table. A SciPy sparse matrix gives the sparse NBM."
         if not sparse.issparse(X):
             return super().fit(X, y, sample_weight)
-        regime, rng = self._regime(), np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        regime, rng = self._regime(), np.random.default_rng(self._draw_seed())
         require_whole("order", self.order, 1, MAX_ORDER)
         data = observe_sparse(X, y, sample_weight, self._task)
         plan = plan_interactions(self.interactions, self.order, data)

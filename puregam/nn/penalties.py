@@ -5,15 +5,14 @@
 # %% auto #0
 __all__ = ['SPARSE', 'Penalty', 'impurity', 'Batch', 'pureness_penalty', 'ClarityPenalty']
 
-# %% ../../nbs/825_penalties.ipynb #c6532a81
-import itertools
+# %% ../../nbs/825_penalties.ipynb #6a0d0423
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from ..grids import features_of
+from ..grids import features_of, parts_of
 from .components import Smoothers
 from .network import Stack
 from .points import Points
@@ -81,7 +80,7 @@ def pureness_penalty(batch: Batch) -> Tensor:
             total = total + each.sum()
     return total
 
-# %% ../../nbs/825_penalties.ipynb #f745c810
+# %% ../../nbs/825_penalties.ipynb #db1ad968
 class ClarityPenalty:
     "GAMI-Net's penalty: the absolute covariance of each interaction with each of its fitted parts, summed."
 
@@ -91,8 +90,7 @@ class ClarityPenalty:
         pairs = [
             (place, places[score, part])
             for (score, features), place in places.items()
-            for size in range(1, len(features))
-            for part in itertools.combinations(features, size)
+            for part in parts_of(features)
             if (score, part) in places
         ]
         self._pairs = torch.tensor(pairs, dtype=torch.int64).reshape(-1, 2)

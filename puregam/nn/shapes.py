@@ -104,7 +104,7 @@ class SharedBases(Shapes):
 
 ShapeMaker = Callable[[Floats, int], Shapes]  # from each term's weight on each node, and the order
 
-# %% ../../nbs/860_shapes.ipynb #798b11e5
+# %% ../../nbs/860_shapes.ipynb #e86a0873
 def corners(positions: Tensor, sizes: Tensor, side: int) -> tuple[Tensor, Tensor]:
     "For positions of shape (…, order, rows) on axes of these sizes: the nodes round each row, and their shares of it."
     lows = torch.minimum(positions.floor(), sizes - 2)
@@ -131,7 +131,7 @@ class Neural(Stack):
         make: ShapeMaker,
         mixing: nn.Parameter,  # (scores, terms)
     ) -> None:
-        super().__init__(grids, lines)
+        super().__init__(grids, lines, mixing)
         self.sizes = nn.Buffer(torch.tensor([shape_of(grid) for grid in grids], dtype=torch.float64)[..., None])
         self.side, self.width = int(self.sizes.max()), 4 << self.order
         shares = np.zeros((len(grids), self.side**self.order))
@@ -139,8 +139,6 @@ class Neural(Stack):
             nodes, parts = self._corners(rows, slice(place, place + 1))
             line += np.bincount(nodes.numpy().ravel(), (parts.numpy() * weights).ravel(), len(line))
         self.shapes = make(shares, self.order)
-        del self.mixing
-        self.mixing = mixing
         self._tables: Tensor | None = None
 
     def _corners(self, rows: Points, part: slice) -> tuple[Tensor, Tensor]:

@@ -104,7 +104,7 @@ def reading_matrix(grids: Sequence[Grid], values: SparseColumns, side: int) -> s
     matrix.eliminate_zeros()
     return matrix
 
-# %% ../../nbs/865_sparse.ipynb #1f0860f4
+# %% ../../nbs/865_sparse.ipynb #a5d355f0
 @dataclass(frozen=True)
 class SparseRows:
     "What the loop needs of `Points`: a reading matrix for each order."
@@ -124,10 +124,8 @@ class SparseStack(Stack):
     width = 0
 
     def __init__(self, grids: Sequence[Grid], shares: Floats, make: ShapeMaker, mixing: torch.nn.Parameter) -> None:
-        super().__init__(grids, {axis: axis.feature for grid in grids for axis in grid})
+        super().__init__(grids, {axis: axis.feature for grid in grids for axis in grid}, mixing)
         self.shapes = make(shares, self.order)
-        del self.mixing
-        self.mixing = mixing
 
     def forward(self, rows: Points, part: slice = EVERY) -> Tensor:
         "(scores, rows): all the terms together, as a line for each would be dense."

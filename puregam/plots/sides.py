@@ -46,7 +46,7 @@ class LevelSide:
         else:
             ax.set_xticks(range(len(self.labels)), self.labels, rotation=90)
 
-# %% ../../nbs/510_sides.ipynb #185aa4c3
+# %% ../../nbs/510_sides.ipynb #0189a984
 _UNITS = {"number": 1.0, "date": 86_400.0, "time": 3_600.0}  # matplotlib counts dates in days
 
 
@@ -64,8 +64,8 @@ class NumberSide:
 
         drawn = self.to_page(self.knots)
         span = float(np.ptp(drawn)) or 1.0
-        is_whole = bool(np.all(self.knots % 1 == 0))
-        self.is_discrete = len(drawn) <= 2 or (is_whole and len(drawn) <= 12 and bool(np.ptp(self.knots) <= 24))
+        self._is_whole = bool(np.all(self.knots % 1 == 0))
+        self.is_discrete = len(drawn) <= 2 or (self._is_whole and len(drawn) <= 12 and bool(np.ptp(self.knots) <= 24))
         pad = span / (2 * max(len(drawn) - 1, 1)) if self.is_discrete else 0.0
         self.missing = float(self.from_page(drawn[-1] + pad + 0.17 * span))
         per_gap = 4 if len(drawn) > 16 else 8
@@ -97,8 +97,7 @@ class NumberSide:
         if self.column.kind == "date":
             return list(dates.AutoDateLocator(minticks=2, maxticks=8).tick_values(*dates.num2date([low, high])))
         if not self.is_compressed:
-            is_whole = bool(np.all(self.knots % 1 == 0))
-            return list(MaxNLocator(most, steps=[1, 2, 5, 10], integer=is_whole).tick_values(low, high))
+            return list(MaxNLocator(most, steps=[1, 2, 5, 10], integer=self._is_whole).tick_values(low, high))
         even = self.from_page(self.evenly(4 * most))
         return [
             round(v, -math.floor(math.log10(2 * gap))) + 0.0 for v, gap in zip(even, np.gradient(even), strict=True)

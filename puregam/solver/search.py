@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['MOST_PARENTS', 'ROUNDS', 'TERMS_PER_FEATURE', 'search']
 
-# %% ../../nbs/355_search.ipynb #f7d6b692
+# %% ../../nbs/355_search.ipynb #4522a236
 import itertools
 import math
 from collections.abc import Sequence
 
+from ..grids import parts_of
 from ..runtime import Floats
 from .learning import Learner
 from .screening import Features, Screen, shortlist, tame
@@ -42,13 +43,9 @@ def _candidates(learner: Learner, order: int, at_least: int) -> tuple[list[Featu
         picked += shortlist(parents, features, most, learner.rows, learner.priors, residual, noise)
     return list(dict.fromkeys(picked)), min(possible, len(parents) * len(features))
 
-# %% ../../nbs/355_search.ipynb #1e1bd3ec
+# %% ../../nbs/355_search.ipynb #457ffa0f
 ROUNDS = 2
 TERMS_PER_FEATURE = 5
-
-
-def _parts(features: Features) -> list[Features]:
-    return [part for size in range(2, len(features)) for part in itertools.combinations(features, size)]
 
 
 def _keep(learner: Learner, interactions: Sequence[Features]) -> None:
@@ -82,7 +79,7 @@ def search(
             break
         room -= len(best)
         if count is None:
-            best += [part for key in best for part in _parts(key) if part not in learner.terms]
+            best += [part for key in best for part in parts_of(key, 2) if part not in learner.terms]
         learner.add(dict.fromkeys(best, 0))
         learner.settle()
         if count is None:
