@@ -23,7 +23,7 @@ CAP_SECONDS = 100
 MIXED = ["deliveries", "ames", "diamonds", *TASKS]
 LARGE = ["simulated 80,000 × 40", "flights"]
 # The slow peers get the smaller tables only, to keep the run short.
-MOST_ROWS = {"EBM": 8_100, "t-boost": 4_000, "pyGAM": 4_000, "GPGam": 800}
+MOST_ROWS = {"EBM": 8_100, "t-boost": 8_100, "pyGAM": 4_000, "GPGam": 800}
 
 
 def loss(task: Task, fold: Fold, prediction: np.ndarray) -> float:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['is_ebm', 'Boosted', 'BinnedAxis', 'stepped_axis', 'stepped']
 
-# %% ../nbs/645_boosted.ipynb #76c07fa1
+# %% ../nbs/645_boosted.ipynb #19f741aa
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from .axes import OFF_GRID, Axis
+from .axes import Axis
 from .columns import Column
 from .families import GAUSSIAN, Tweedie, family_of_classes
+from .loops import BIN
 from .model import Term
 from .runtime import Floats
 from .solver.screening import Features
@@ -88,13 +89,13 @@ class Boosted:
         scores = np.asarray(self._ebm.term_scores_[self.terms[features]], np.float64)[tuple(places)]
         return scores.reshape(len(places[0]), -1).T
 
-# %% ../nbs/645_boosted.ipynb #6d501bf9
+# %% ../nbs/645_boosted.ipynb #f9d4c079
 class BinnedAxis(Axis):
     "An axis whose knots are the lower ends of bins. A value sits wholly in its bin's slot."
 
-    def locate(self, values: Floats) -> Floats:
-        missing = float(len(self.knots)) if self.has_missing else OFF_GRID
-        return np.where(np.isnan(values), missing, np.searchsorted(self.knots[1:], values, "right"))
+    @property
+    def kind(self) -> int:
+        return BIN
 
 
 def stepped_axis(bins: Axis, values: Floats) -> Axis:

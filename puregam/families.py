@@ -6,7 +6,8 @@
 __all__ = ['GAUSSIAN', 'LARGEST_LOG', 'Local', 'Standard', 'Family', 'centre_and_spread', 'Gaussian', 'Tweedie', 'Binomial',
            'Multinomial', 'family_of_classes', 'centre_classes']
 
-# %% ../nbs/140_families.ipynb #4094a73c
+# %% ../nbs/140_families.ipynb #2a174791
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from scipy.special import expit, log_softmax, logit, softmax, xlogy
 
 from .runtime import Floats
 
-# %% ../nbs/140_families.ipynb #7cbee336
+# %% ../nbs/140_families.ipynb #511b373f
 class Local(NamedTuple):
     "The log-likelihood near some scores. Each row's Hessian is −(diag(`diagonal`) − `coupling` `coupling`ᵀ)."
 
@@ -25,11 +26,11 @@ class Local(NamedTuple):
     information: Floats  # the Hessian's expected diagonal, negated
     coupling: Floats | None = None
 
-    def bend(self, change: Floats, rows: slice) -> Floats:
-        "How much the residual of some rows falls when their scores change."
-        bent = self.diagonal[:, rows] * change
+    def bend(self, change: Floats) -> Floats:
+        "How much the residual falls when the scores change."
+        bent = self.diagonal * change
         if self.coupling is not None:
-            bent -= self.coupling[:, rows] * (self.coupling[:, rows] * change).sum(axis=0)
+            bent -= self.coupling * (self.coupling * change).sum(axis=0)
         return bent
 
 
@@ -59,6 +60,11 @@ class Family(ABC):
     def n_scores(self) -> int:
         return 1
 
+    @property
+    def is_quadratic(self) -> bool:
+        "Whether the deviance is, so that every row has the same information."
+        return False
+
     @abstractmethod
     def mean(self, scores: Floats) -> Floats: ...
 
@@ -70,9 +76,21 @@ class Family(ABC):
     def local(self, target: Floats, scores: Floats) -> Local: ...
 
     @abstractmethod
-    def standardise(self, target: Floats, weights: Floats, offset: Floats) -> Standard: ...
+    def tally(self, target: Floats, weights: Floats, offset: Floats) -> Floats:
+        "The few numbers that the fit with no terms needs from one part of a table."
 
-    def dispersion(self, target: Floats, scores: Floats, weights: Floats, penalty: float, freedom: float) -> float:
+    @abstractmethod
+    def rescale(self, target: Floats, offset: Floats, tallies: Floats) -> Standard:
+        "One part in the solver's units, given the tallies of all the parts, one a column."
+
+    def standardise(self, target: Floats, weights: Floats, offset: Floats) -> Standard:
+        return self.rescale(target, offset, self.tally(target, weights, offset)[:, None])
+
+    def misfit(self, target: Floats, scores: Floats, weights: Floats) -> Floats:
+        "Sums over the rows: the deviance, and then whatever else the dispersion needs."
+        return np.array([weights @ self.deviance(target, scores)])
+
+    def dispersion(self, misfit: Floats, penalty: float, freedom: float) -> float:
         "φ, given the penalty that the fit paid and the number of observations that it left free."
         return 1.0
 
@@ -80,7 +98,7 @@ class Family(ABC):
         "Which values of the target two independent rows could share."
         return np.ones(len(target), bool)
 
-# %% ../nbs/140_families.ipynb #9183be03
+# %% ../nbs/140_families.ipynb #68ccd220
 def centre_and_spread(target: Floats, weights: Floats) -> tuple[float, float]:
     "The weighted mean and standard deviation, at any scale."
     reach = float(np.ptp(target))
@@ -97,6 +115,7 @@ class Gaussian(Family):
 
     name = "gaussian"
     scale_name = "value"
+    is_quadratic = True
 
     def mean(self, scores: Floats) -> Floats:
         return scores
@@ -109,18 +128,23 @@ class Gaussian(Family):
         ones = np.broadcast_to(1.0, scores.shape)
         return Local(target - scores, ones, ones)
 
-    def standardise(self, target: Floats, weights: Floats, offset: Floats) -> Standard:
-        centre, spread = centre_and_spread(target - offset, weights)
+    def tally(self, target: Floats, weights: Floats, offset: Floats) -> Floats:
+        return np.array([weights.sum(), *centre_and_spread(target - offset, weights)])
+
+    def rescale(self, target: Floats, offset: Floats, tallies: Floats) -> Standard:
+        totals, centres, spreads = tallies
+        centre, between = centre_and_spread(centres, totals)
+        spread = math.hypot(between, *(spreads * np.sqrt(totals / totals.sum())))
         standard = (target - offset - centre) / (spread or 1.0)
         return Standard(standard, np.zeros((1, len(target))), np.array([centre]), spread, spread)
 
-    def dispersion(self, target: Floats, scores: Floats, weights: Floats, penalty: float, freedom: float) -> float:
-        return (float(weights @ self.deviance(target, scores)) + penalty) / freedom
+    def dispersion(self, misfit: Floats, penalty: float, freedom: float) -> float:
+        return (float(misfit[0]) + penalty) / freedom
 
 
 GAUSSIAN = Gaussian()
 
-# %% ../nbs/140_families.ipynb #a6ab7511
+# %% ../nbs/140_families.ipynb #ceb3f49a
 LARGEST_LOG = 300.0  # its exponential can still be squared
 
 
@@ -154,26 +178,34 @@ class Tweedie(Family):
         observed = information / mean * target
         return Local(observed - information, (2 - p) * information + (p - 1) * observed, information)
 
-    def standardise(self, target: Floats, weights: Floats, offset: Floats) -> Standard:
-        size = centre_and_spread(target, weights)[0]
-        exposure = self.mean(offset - offset.max())
+    def tally(self, target: Floats, weights: Floats, offset: Floats) -> Floats:
+        size, exposure = centre_and_spread(target, weights)[0], self.mean(offset)
         informed = weights * exposure ** (2 - self.power)
-        intercept = np.log(np.average(target / size / exposure, weights=informed)) - offset.max()
+        return np.array([weights.sum(), size, informed.sum(), informed @ (target / (size or 1.0) / exposure)])
+
+    def rescale(self, target: Floats, offset: Floats, tallies: Floats) -> Standard:
+        totals, sizes, expected, observed = tallies
+        size = centre_and_spread(sizes, totals)[0]
+        intercept = np.log(observed @ (sizes / size) / expected.sum())
         intercepts, unit = np.array([intercept + np.log(size)]), size ** (1 - self.power / 2)
         return Standard(target / size, (offset + intercept)[None], intercepts, unit=unit)
 
-    def dispersion(self, target: Floats, scores: Floats, weights: Floats, penalty: float, freedom: float) -> float:
+    def misfit(self, target: Floats, scores: Floats, weights: Floats) -> Floats:
         mean = self.mean(scores[0])
         excess = target / mean - 1
-        pearson = float(weights @ (excess * mean ** (1 - self.power / 2)) ** 2)
-        return (pearson + penalty) / freedom / max(1 + self.power * float(np.average(excess, weights=weights)), 1)
+        pearson = weights @ (excess * mean ** (1 - self.power / 2)) ** 2
+        return np.append(super().misfit(target, scores, weights), [pearson, weights @ excess, weights.sum()])
+
+    def dispersion(self, misfit: Floats, penalty: float, freedom: float) -> float:
+        _, pearson, excess, total = misfit.tolist()
+        return float(pearson + penalty) / freedom / max(1 + self.power * float(excess / total), 1)
 
     def can_repeat(self, target: Floats) -> np.ndarray:
         if self.power == 1:  # counts can, and rates cannot
             return np.full(len(target), np.all(target == target.round()))
         return np.asarray(target == 0)
 
-# %% ../nbs/140_families.ipynb #6bd0a4bd
+# %% ../nbs/140_families.ipynb #4d000e63
 @dataclass(frozen=True)
 class Binomial(Family):
     "The log loss of two classes."
@@ -193,8 +225,12 @@ class Binomial(Family):
         information = chance * (1 - chance)
         return Local(target - chance, information, information)
 
-    def standardise(self, target: Floats, weights: Floats, offset: Floats) -> Standard:
-        intercept = logit(np.average(target, weights=weights)) - np.average(offset, weights=weights)
+    def tally(self, target: Floats, weights: Floats, offset: Floats) -> Floats:
+        return np.array([weights.sum(), weights @ target, weights @ offset])
+
+    def rescale(self, target: Floats, offset: Floats, tallies: Floats) -> Standard:
+        total, positive, offsets = tallies.sum(axis=1)
+        intercept = logit(positive / total) - offsets / total
         return Standard(target, (offset + intercept)[None], np.array([intercept]))
 
 
@@ -221,8 +257,11 @@ class Multinomial(Family):
         is_own = target == np.arange(self.n_classes)[:, None]
         return Local(is_own - chances, chances, chances * (1 - chances), chances)
 
-    def standardise(self, target: Floats, weights: Floats, offset: Floats) -> Standard:
-        logs = np.log(np.bincount(target.astype(np.int64), weights, self.n_classes))
+    def tally(self, target: Floats, weights: Floats, offset: Floats) -> Floats:
+        return np.bincount(target.astype(np.int64), weights, self.n_classes).astype(np.float64)
+
+    def rescale(self, target: Floats, offset: Floats, tallies: Floats) -> Standard:
+        logs = np.log(tallies.sum(axis=1))
         return Standard(target, np.zeros(len(target)) + (logs - logs.mean())[:, None], logs - logs.mean())
 
 

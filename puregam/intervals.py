@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NO_POSTERIOR', 'NUMBERS_AT_ONCE', 'Target', 'TermErrors', 'score_errors', 'prediction_interval']
 
-# %% ../nbs/420_intervals.ipynb #296dd768
+# %% ../nbs/420_intervals.ipynb #94af89a9
 from collections.abc import Sequence
 from typing import Literal
 
@@ -13,9 +13,9 @@ import numpy as np
 from scipy import stats
 from scipy.special import expit, logit
 
-from .axes import Axis
+from .axes import Axis, Ruler
 from .families import GAUSSIAN, Tweedie
-from .grids import Layout, features_of, interpolate, join, locate, locate_cells, number_axes
+from .grids import Layout, features_of, interpolate, join, locate_cells, number_axes
 from .model import AdditiveModel, Doubt, Term
 from .runtime import Floats, Ints, Singles, row_blocks
 
@@ -44,7 +44,7 @@ def _doubt(term: Term) -> Doubt:
         raise ValueError(NO_POSTERIOR)
     return term.doubt
 
-# %% ../nbs/420_intervals.ipynb #170a0aee
+# %% ../nbs/420_intervals.ipynb #d24ebf17
 class TermErrors:
     "The standard errors of a model's terms."
 
@@ -78,14 +78,15 @@ class TermErrors:
         terms, n_rows = self._model.terms, len(values[0])
         out = np.empty((len(self._model.intercepts), len(terms), n_rows))
         lines: dict[Axis, int] = {}
-        axes = number_axes([term.grid for term in terms], lines)
+        number_axes([term.grid for term in terms], lines)
+        ruler = Ruler(lines)
         for block in row_blocks(n_rows):
-            positions = locate(axes, values, block)
+            positions = ruler.locate(values, block)
             for place, term in enumerate(terms):
                 out[:, place, block] = self.at(term, positions[[lines[axis] for axis in term.grid]])
         return out.reshape(out.shape[0] * out.shape[1], n_rows)
 
-# %% ../nbs/420_intervals.ipynb #26c25617
+# %% ../nbs/420_intervals.ipynb #fb0fd828
 NUMBERS_AT_ONCE = 1 << 21
 
 
@@ -96,7 +97,7 @@ def score_errors(model: AdditiveModel, values: Sequence[Floats], mix: Floats) ->
     doubts, grids = [_doubt(term) for term in model.terms], [term.grid for term in model.terms]
     n_scores = len(model.intercepts)
     lines: dict[Axis, int] = {}
-    axes, plain = number_axes(grids, lines), Layout(grids, lines)
+    axes, plain, ruler = number_axes(grids, lines), Layout(grids, lines), Ruler(lines)
     repeated = [grid for grid, doubt in zip(grids, doubts, strict=True) for _ in doubt.owners]
     layout, directions = (
         Layout([()] * n_scores + repeated, lines),
@@ -111,7 +112,7 @@ def score_errors(model: AdditiveModel, values: Sequence[Floats], mix: Floats) ->
     out, size = np.empty((n_scores, len(values[0]))), max(1, NUMBERS_AT_ONCE // (n_scores * root.shape[1] + len(axes)))
     for first in range(0, out.shape[1], size):
         block = slice(first, min(first + size, out.shape[1]))
-        positions = locate(axes, values, block)
+        positions = ruler.locate(values, block)
         rests = np.vstack([plain.gather(positions, tables) for tables in rest_tables])
         if (is_off := positions < 0).any():
             for grid, guess in zip(grids, guesses, strict=True):

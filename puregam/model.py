@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ComponentType', 'Doubt', 'Term', 'Training', 'Component', 'Model', 'AdditiveModel']
 
-# %% ../nbs/280_model.ipynb #d0197ca6
+# %% ../nbs/280_model.ipynb #7751d60f
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
@@ -16,10 +16,10 @@ from typing import Generic, Protocol, TypeVar
 import numpy as np
 import pandas as pd
 
-from .axes import Axis
+from .axes import Axis, Ruler
 from .columns import Column, find_column, match_columns
 from .families import centre_classes
-from .grids import Grid, Layout, features_of, join, locate, number_axes
+from .grids import Grid, Layout, features_of, join, number_axes
 from .kernels import Kernel
 from .runtime import Floats, Ints, Singles, Workers, row_blocks
 from .targets import Outcome
@@ -187,7 +187,7 @@ class Model(ABC, Generic[ComponentType]):
         means: Floats = family.mean(scores).T if self.outcome.classes else family.mean(scores[0])
         return means
 
-# %% ../nbs/280_model.ipynb #18b85ef6
+# %% ../nbs/280_model.ipynb #f2785c74
 @dataclass(frozen=True, eq=False)
 class AdditiveModel(Model[Term]):
     "An intercept plus tables."
@@ -201,26 +201,26 @@ class AdditiveModel(Model[Term]):
         return unread if self.training.pruned else set()
 
     @cached_property
-    def _plan(self) -> tuple[list[Axis], list[tuple[Layout, Floats]]]:
+    def _plan(self) -> tuple[Ruler, list[tuple[Layout, Floats]]]:
         grids = [term.grid for term in self.terms]
         lines: dict[Axis, int] = {}
-        axes = number_axes(grids, lines)
-        return axes, [
+        number_axes(grids, lines)
+        return Ruler(lines), [
             (Layout(grids, lines, [t.limits[score] for t in self.terms]), join(t.tables[score] for t in self.terms))
             for score in range(len(self.intercepts))
         ]
 
     def evaluate(self, values: Sequence[Floats], each: bool = False, n_jobs: int | None = 1) -> Floats:
-        axes, plans = self._plan
+        ruler, plans = self._plan
         out = np.empty((len(plans), len(self.terms) if each else 1, len(values[0])))
 
         def fill(block: slice) -> None:
-            positions = locate(axes, values, block)
+            positions = ruler.locate(values, block)
             for own, (layout, tables) in zip(out, plans, strict=True):
                 own[:, block] = layout.gather(positions, tables, each)
 
         with Workers(n_jobs) as workers:
-            list(workers.map(fill, row_blocks(len(values[0]))))
+            list(workers.map(fill, row_blocks(len(values[0]), len(values))))
         # On a new row the limits may bind for some classes only.
         return centre_classes(out).reshape(out.shape[0] * out.shape[1], out.shape[2])
 

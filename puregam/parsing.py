@@ -21,10 +21,12 @@ def strip_missing(text: pd.Series) -> pd.Series:
     text = text.astype("string[pyarrow]").str.strip()
     return text.mask(text.str.lower().isin(MISSING_MARKS))
 
-# %% ../nbs/120_parsing.ipynb #b4cc3ade
+# %% ../nbs/120_parsing.ipynb #6b2e5887
 def as_floats(numbers: pd.Series) -> Floats:
-    "Any of pandas' numbers as the one kind of array that the compiled loops take, with NaN for missing."
-    return np.require(numbers.to_numpy(np.float64, na_value=np.nan), np.float64, ["C", "W"])
+    "Any of pandas' numbers as floats, with NaN for missing. Floats are not copied, so never write to the result."
+    if numbers.dtype == np.float64:
+        return numbers.to_numpy()
+    return numbers.to_numpy(np.float64, na_value=np.nan)
 
 
 def _group_marks(decimal: str) -> str:

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['CORRECTION_PENALTY', 'lower_order_tables', 'Projection', 'make_pure', 'diagonalise', 'pure_directions']
 
-# %% ../nbs/260_projection.ipynb #3d7b3533
+# %% ../nbs/260_projection.ipynb #f8b6f5e8
 import math
 from functools import lru_cache
 
 import numpy as np
 
-from .rows import Grams
+from .grams import Grams
 from .runtime import Floats
 
 # %% ../nbs/260_projection.ipynb #9e8dbcec

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_CELLS', 'KNOTS', 'MOST_LEVELS_RESTORED', 'hand_down', 'purify']
 
-# %% ../nbs/650_purifying.ipynb #4fdaa127
+# %% ../nbs/650_purifying.ipynb #f8380756
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -19,24 +19,24 @@ from .columns import Column, as_frame, match_columns
 from .estimators import PureGAMClassifier, PureGAMRegressor
 from .explaining import AdditiveEstimator
 from .families import Tweedie, centre_classes
-from .grids import Grid, features_of, interpolate, join, locate_cells, parts_of, shape_of
+from .grids import Grid, features_of, interpolate, locate_cells, parts_of, shape_of
 from .model import AdditiveModel, Component, Model, Term, Training
 from .projection import Projection
 from .rows import Rows
 from .runtime import Floats, Workers, serial_blas
-from .solver.finishing import table_ranges, tabulate
+from .solver.finishing import tabulate
 from .solver.screening import Features
 from .solver.system import Sample
 from .targets import as_weights
 
-# %% ../nbs/650_purifying.ipynb #51a7e50f
+# %% ../nbs/650_purifying.ipynb #223fd95c
 def hand_down(tables: dict[Grid, Floats], rows: Rows) -> tuple[list[Term], Floats]:
     "Pure terms and the intercepts' shift, from (scores, cells) tables that include every lower-order part."
     grids = sorted(tables, key=lambda grid: (len(grid), features_of(grid)))
-    rows.prepare(grids)
+    grams = dict(zip(grids, rows.grams(grids), strict=True))
     below, shift = {features_of(grid): grid for grid in grids}, np.zeros(len(rows.offset))
     for grid in reversed(grids):
-        impure = Projection(rows.grams_of(grid)).impure_part(tables[grid].T[None])[0].T
+        impure = Projection(grams[grid]).impure_part(tables[grid].T[None])[0].T
         tables[grid] = tables[grid] - impure
         impure = impure.reshape(len(impure), *shape_of(grid))
         for axis in range(len(grid)):
@@ -47,12 +47,9 @@ def hand_down(tables: dict[Grid, Floats], rows: Rows) -> tuple[list[Term], Float
                 tables[lower] = tables[lower] + interpolate(part, margin, locate_cells(margin, lower))
             else:
                 shift += part[:, 0]
-    pure, layout = [centre_classes(tables[grid]) for grid in grids], rows.layout(grids)
-    fitted = np.vstack([rows.gather(layout, join(own[score] for own in pure)) for score in range(len(shift))])
-    # Tighter limits would change predictions on new rows.
-    limits = table_ranges(pure)
-    sample = Sample(rows, 0).rows
-    return tabulate(grids, pure, limits, fitted, rows, sample, 1.0, False), shift
+    pure = [centre_classes(tables[grid]) for grid in grids]
+    # Limits would change predictions on new rows.
+    return tabulate(grids, pure, rows, Sample(rows, 0).rows, is_limited=False), shift
 
 # %% ../nbs/650_purifying.ipynb #6165f1bd
 MOST_CELLS = 200_000

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Floats', 'Singles', 'Ints', 'Item', 'Result', 'Verbosity', 'row_blocks', 'Workers', 'serial_blas', 'progress_bar']
 
-# %% ../nbs/110_runtime.ipynb #119e3b34
+# %% ../nbs/110_runtime.ipynb #4419be22
+import math
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -26,16 +27,18 @@ Ints = NDArray[np.int64]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# %% ../nbs/110_runtime.ipynb #5b1a461f
-def row_blocks(n_rows: int) -> list[slice]:
-    "Cut the rows into up to 64 equal blocks. The cuts do not depend on the number of threads."
-    count = 1
-    while count < 64 and n_rows > 4096 * count:
+# %% ../nbs/110_runtime.ipynb #1c510761
+def row_blocks(n_rows: int, n_columns: int = 1) -> list[slice]:
+    "Cut the rows into equal blocks. The cuts do not depend on the number of threads."
+    count, most = 1, max(2**20 // max(n_columns, 64), 512)  # so that a block's positions stay in the cache
+    while count < 16 and n_rows > 4096 * count:
         count *= 2
+    count = max(count, math.ceil(n_rows / most))
     return [slice(n_rows * i // count, n_rows * (i + 1) // count) for i in range(count)]
 
-# %% ../nbs/110_runtime.ipynb #f07a08d0
+# %% ../nbs/110_runtime.ipynb #f6ad8d8c
 _cores: Callable[[], int] = cache(cpu_count)
+_thread = threading.local()
 
 
 class Workers:
@@ -49,11 +52,13 @@ class Workers:
             raise ValueError(f"`n_jobs` must be a number of threads, or None for every core, not {n_jobs!r}.")
         n_jobs = -1 if n_jobs is None else n_jobs
         self.count = n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
-        self._pool = ThreadPoolExecutor(self.count)
+        self._pool = ThreadPoolExecutor(self.count, initializer=setattr, initargs=(_thread, "is_worker", True))
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         items = list(items)
-        return self._pool.map(function, items) if min(self.count, len(items)) > 1 else map(function, items)
+        if min(self.count, len(items)) < 2 or hasattr(_thread, "is_worker"):  # workers must not wait on each other
+            return map(function, items)
+        return self._pool.map(function, items)
 
     def __enter__(self) -> "Workers":
         return self

@@ -176,7 +176,8 @@ def test_a_rare_class_is_learned():
 
 @pytest.mark.parametrize("family", ["poisson", "multiclass"])
 def test_terms_chosen_on_a_sample_are_pure_on_all_rows_on_any_threads(family, monkeypatch):
-    monkeypatch.setattr(fitting, "MOST_ROWS_FOR_SEARCH", 3000)
+    monkeypatch.setattr(fitting, "MOST_KEPT_ROWS", 3000)
+    monkeypatch.setattr("puregam.rows.MOST_KEPT_ROWS", 3000)
     X, score = shop(20_000)
     X["postcode"] = pd.Categorical(np.arange(len(X)) % 300)
     y = draw(family, 2 * np.tanh(score / 4) + np.sin(np.arange(len(X)) % 300) / 2, np.random.default_rng(0))

@@ -102,7 +102,8 @@ def test_a_change_of_units_gives_the_same_fit(scale, shift):
 
 
 def test_terms_chosen_on_a_sample_are_pure_on_all_rows(monkeypatch):
-    monkeypatch.setattr(fitting, "MOST_ROWS_FOR_SEARCH", 1500)
+    monkeypatch.setattr(fitting, "MOST_KEPT_ROWS", 1500)
+    monkeypatch.setattr("puregam.rows.MOST_KEPT_ROWS", 1500)
     X, y = shop(60_000)
     X["postcode"] = pd.Categorical(np.arange(len(y)) % 3000)
     X.loc[123, "price"] = np.nan

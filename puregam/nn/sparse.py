@@ -74,7 +74,7 @@ def observe_sparse(X: object, y: object, sample_weight: object, task: Task) -> O
     columns = tuple(Column(f"x{feature}", "number") for feature in range(len(values)))
     present, offset = np.flatnonzero(np.diff(values.matrix.indptr)).tolist(), np.zeros(len(kept))
     return Observations(
-        columns, False, values, present, target[kept], offset, outcome, weights / weights.mean(), len(kept)
+        columns, False, present, outcome, len(kept), values, target[kept], offset, weights / weights.mean()
     )
 
 # %% ../../nbs/865_sparse.ipynb #ca44ede7

@@ -13,9 +13,10 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ..axes import OFF_GRID, Axis
+from ..axes import Axis
 from ..columns import Column
 from ..effects import in_own_units, reading_order, show_value, slot_values
+from ..loops import OFF_GRID
 from .style import plain
 from ..runtime import Floats
 

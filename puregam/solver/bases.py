@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['Basis', 'MOST_DENSE_LEVELS', 'MOST_CELL_EFFECTS', 'DenseBasis', 'LevelBasis', 'Menu', 'Choice']
 
-# %% ../../nbs/315_bases.ipynb #f7bc70e4
+# %% ../../nbs/315_bases.ipynb #b95203db
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..grams import Grams
 from ..grids import Grid
 from ..kernels import Kernel, Priors
 from ..projection import Projection, diagonalise, make_pure
-from ..rows import Grams
 from ..runtime import Floats
 from .evidence import Spectrum
 from .resolutions import LADDERS

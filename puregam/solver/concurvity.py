@@ -44,7 +44,7 @@ def explained_by_others(
         parts = -(root @ (pull @ root[block])) * (effect @ gram[block]) / size  # they add up to the R²
         yield share, [other for other, own in enumerate(blocks) if other != place and parts[own].sum() > 0.05]
 
-# %% ../../nbs/365_concurvity.ipynb #3b91cd26
+# %% ../../nbs/365_concurvity.ipynb #212d7e66
 MOST_LINES = 1000
 Finding = tuple[int, float, list[int]]  # a term, its concurvity, and the terms that stand in for it
 
@@ -59,7 +59,7 @@ def _among_effects(learner: Learner, terms: Sequence[TermFit], posterior: Poster
     for line in posterior.lines(learner.intercepts):  # under the working weights, a pure term's mean is not zero
         gram = gram - np.outer(gram[line], gram[line]) / gram[line, line]
         gram[line, line] = 1
-    n_rows = len(learner.sample.rows)
+    n_rows = learner.sample.rows.n_rows
     n_rows = max(n_rows, round(learner.total_weight)) if learner.sample.is_all else n_rows  # merged copies count
     for place, found in enumerate(explained_by_others(gram, blocks, effects, n_scores * n_rows)):
         yield place, *found
@@ -74,7 +74,7 @@ def _among_lines(learner: Learner, terms: Sequence[TermFit], scale: Callable[[Fl
     rows, lines = learner.sample.rows, {}
     axes = {place: term.grid[0] for place, term in enumerate(terms) if len(term.grid) == 1}
     simple = [place for place, axis in axes.items() if not axis.categorical or axis.size == 2]
-    for place in simple if len(simple) <= min(MOST_LINES, len(rows) / 2) else []:
+    for place in simple if len(simple) <= min(MOST_LINES, rows.n_rows / 2) else []:
         column = scale(rows.values[terms[place].features[0]])
         if (present := ~np.isnan(column)).sum() > 10:
             centre, spread = centre_and_spread(column[present], rows.weights[present])
@@ -83,7 +83,7 @@ def _among_lines(learner: Learner, terms: Sequence[TermFit], scale: Callable[[Fl
     if len(lines) > 1:
         curves, places = np.array(list(lines.values())), list(lines)
         blocks = list(np.arange(len(places))[:, None])
-        found = explained_by_others(curves @ curves.T, blocks, [np.ones(1)] * len(places), len(rows))
+        found = explained_by_others(curves @ curves.T, blocks, [np.ones(1)] * len(places), rows.n_rows)
         for place, (share, others) in zip(places, found, strict=True):
             if others:
                 yield place, share, [places[other] for other in others]

@@ -5,102 +5,110 @@
 # %% auto #0
 __all__ = ['MOST_HALVINGS', 'conjugate_gradients', 'Solution', 'solve_jointly']
 
-# %% ../../nbs/340_joint.ipynb #502fb01b
+# %% ../../nbs/340_joint.ipynb #7efbd7e1
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from ..families import GAUSSIAN, Family
-from ..grids import join
-from ..rows import Rows
+from ..grids import Grid, join
+from ..rows import Information, Source
 from ..runtime import Floats
 from .system import Overlaps, Sample, System
 from .terms import Part
+from .visits import Point
 
-# %% ../../nbs/340_joint.ipynb #c11488a2
+# %% ../../nbs/340_joint.ipynb #cdefb165
 def conjugate_gradients(
-    curve: Callable[[Floats], tuple[Floats, Floats]],  # from a direction to its curvature and its change of scores
+    curve: Callable[[Floats], Floats],  # the Hessian times a direction
     precondition: Callable[[Floats], Floats],
     gradient: Floats,
     slack: float,  # stop at this gap
     most_iterations: int,
-) -> tuple[Floats, Floats | float, float, int]:  # the step, its change of scores, the gap left, and the iterations
+) -> tuple[Floats, float, int]:  # the step, the gap left, and the iterations
     "Newton's step, by preconditioned conjugate gradients."
     step, direction = np.zeros(len(gradient)), precondition(gradient)
-    moved: Floats | float = 0.0
     gap, iterations = float(gradient @ direction), 0
     while gap > slack and iterations < most_iterations:
-        curvature, change = curve(direction)
+        curvature = curve(direction)
         length = gap / float(direction @ curvature)
         step += length * direction
-        moved += length * change
         gradient = gradient - length * curvature
         turn = precondition(gradient)
         gap, last_gap = float(gradient @ turn), gap
         direction = turn + gap / last_gap * direction
         iterations += 1
-    return step, moved, gap, iterations
+    return step, gap, iterations
 
-# %% ../../nbs/340_joint.ipynb #3b236756
+# %% ../../nbs/340_joint.ipynb #9524a8eb
 MOST_HALVINGS = 40
 
 
 @dataclass(frozen=True)
 class Solution:
-    "Where a joint solve ended."
+    "Where a joint solve stands."
 
-    scores: Floats
+    coefficients: Floats
+    point: Point
+    misfit: Floats  # the family's sums there
+    slopes: dict[tuple[Grid, int], Floats]  # by grid and score, the residual's sums
+    gradient: Floats
     penalty: float
-    objective: float  # the weighted deviance, plus the penalty
-    iterations: int
-    converged: bool
+    iterations: int = 0
+    converged: bool = False
+
+    @property
+    def objective(self) -> float:
+        "The weighted deviance, plus the penalty."
+        return float(self.misfit[0]) + self.penalty
+
+
+def _stand(system: System, family: Family, coefficients: Floats) -> Solution:
+    "The objective and its gradient, in one pass."
+    point = Point(family, system.tables(coefficients))
+    sums = system.source.total(partial(point.slope_and_misfit, system.layouts))
+    slopes = {(part.grid, part.score): own for part, own in zip(system.parts, system.split(sums), strict=True)}
+    gradient, misfit = system.reduce(sums) - system.penalty * coefficients, sums[sum(map(len, slopes.values())) :]
+    return Solution(coefficients, point, misfit, slopes, gradient, float(system.penalty @ coefficients**2))
 
 
 def solve_jointly(
     parts: Iterable[Part],  # their tables are the starting point, and are overwritten
-    rows: Rows,
+    source: Source,
     sample: Sample,
     slack: float,  # stop when the objective is estimated to be within this of its minimum
     most_iterations: int,
     family: Family = GAUSSIAN,
-    information: Floats | None = None,  # what the parts' bases are orthonormal under
+    information: Information | None = None,  # what the parts' bases are orthonormal under
+    ceiling: float = np.inf,  # the deviance with no terms: under new priors, the old tables may be worse than none
 ) -> Solution:
     "Minimise the penalised deviance over all the parts that are switched on."
-    system = System({part: part.choice for part in parts if part.choice}, rows)
-    overlaps, is_quadratic = Overlaps(system, sample, information, least_shrinkage=0.9), family == GAUSSIAN
-    coefficients, scores = np.zeros(len(system.penalty)), rows.offset
+    system = System({part: part.choice for part in parts if part.choice}, source)
+    overlaps, is_quadratic = Overlaps(system, sample, information, least_shrinkage=0.9), family.is_quadratic
 
-    def objective(step: Floats | float = 0.0, change: Floats | float = 0.0) -> float:
-        deviance = rows.weights @ family.deviance(rows.target, scores + change)
-        return float(deviance + system.penalty @ (coefficients + step) ** 2)
+    def advance(start: Floats, step: Floats, bar: float) -> Solution | None:
+        for halvings in range(MOST_HALVINGS):
+            there = _stand(system, family, start + step / 2**halvings)
+            if is_quadratic or there.objective <= bar * (1 + 1e-13):
+                return there
+        return None
 
-    def advance(step: Floats, change: Floats | float) -> bool:
-        nonlocal coefficients, scores
-        bar = np.inf if is_quadratic else objective() * (1 + 1e-13)
-        for _ in range(MOST_HALVINGS):
-            if is_quadratic or objective(step, change) <= bar:
-                coefficients, scores = coefficients + step, scores + change
-                return True
-            step, change = step / 2, change / 2
-        return False
-
-    start = system.reduce(join(part.sums() for part in system.parts))
-    advance(start, system.gather(start))  # under new priors, the old tables may be worse than none
-    iterations, converged = 0, False
+    zeros = np.zeros(len(system.penalty))
+    here = advance(zeros, system.reduce(join(part.sums() for part in system.parts)), ceiling)
+    here, iterations, converged = here or _stand(system, family, zeros), 0, False
     while not converged and iterations < most_iterations:
-        local = family.local(rows.target, scores)
-        gradient = system.scatter(local.residual) - system.penalty * coefficients
-        precondition = overlaps.preconditioner(local)
-        enough = slack if is_quadratic else max(slack, 0.01 * float(gradient @ precondition(gradient)))
-        step, change, gap, taken = conjugate_gradients(
-            partial(system.curve, local), precondition, gradient, enough, most_iterations - iterations
+        precondition = overlaps.preconditioner(sample.local(here.point))
+        enough = slack if is_quadratic else max(slack, 0.01 * float(here.gradient @ precondition(here.gradient)))
+        step, gap, taken = conjugate_gradients(
+            partial(system.curve, here.point), precondition, here.gradient, enough, most_iterations - iterations
         )
         iterations, converged = iterations + taken, gap <= slack and (is_quadratic or not taken)
-        if not (taken and advance(step, change)):
+        if not (taken and (there := advance(here.coefficients, step, here.objective))):
             break
+        here = there
 
-    for part, table in zip(system.parts, system.expand(coefficients), strict=True):
+    for part, table in zip(system.parts, system.expand(here.coefficients), strict=True):
         part.table = table
-    return Solution(scores, float(system.penalty @ coefficients**2), objective(), iterations, converged)
+    return replace(here, iterations=iterations, converged=converged)

@@ -22,7 +22,7 @@ from .learning import Learner
 from .system import Overlaps, System
 from .terms import Part, TermFit
 
-# %% ../../nbs/360_posterior.ipynb #f320a82f
+# %% ../../nbs/360_posterior.ipynb #fa0f2416
 LEAST_AMPLITUDE = 10
 
 
@@ -45,11 +45,12 @@ class Posterior:
         parts = [part for term in terms for part in term.parts if part.bases]
         least = min(LEAST_AMPLITUDE, 0.1 * learner.total_weight / max(len(parts), 1))
         choices = {part: part.choice for part in learner.intercepts if part.choice}
-        self.system = System(choices | {part: _cautious(part, least) for part in parts}, learner.rows)
+        self.system = System(choices | {part: _cautious(part, least) for part in parts}, learner.source)
         self.overlaps = overlaps = Overlaps(self.system, learner.sample, learner.information, least_shrinkage=0.3)
         self.unseen: Floats = np.where(overlaps.seen < 0.5, 1 - overlaps.seen, 1e-9)
-        self.gram = overlaps.within_scores(learner.local)
-        self._root = inverse_root(overlaps.precision(learner.local, self.gram, self.unseen)).astype(np.float32)
+        local = learner.sample.local(learner.point)
+        self.gram = overlaps.within_scores(local)
+        self._root = inverse_root(overlaps.precision(local, self.gram, self.unseen)).astype(np.float32)
         cuts = itertools.pairwise(itertools.accumulate(map(len, overlaps.tables), initial=0))
         self._lines = {part: np.arange(*cut) for part, cut in zip(self.system.parts, cuts, strict=True)}
         self._places = {part: place for place, part in enumerate(self.system.parts)}

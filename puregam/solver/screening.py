@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Features', 'Screen', 'tame', 'shortlist']
 
-# %% ../../nbs/345_screening.ipynb #c0910f9f
+# %% ../../nbs/345_screening.ipynb #33a7e5bb
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -13,15 +13,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..axes import root_mean_square
+from ..grams import Grams
 from ..grids import Grid, features_of, join, shape_of
 from ..kernels import Priors
 from ..projection import Projection, pure_directions
-from ..rows import Rows
+from ..rows import Information, Rows
 from ..runtime import Floats, Singles
 from .evidence import Spectrum
 from .resolutions import BENDY, SCREENING
 
-# %% ../../nbs/345_screening.ipynb #86c1b093
+# %% ../../nbs/345_screening.ipynb #9bb5345f
 Features = tuple[int, ...]
 
 
@@ -29,7 +30,7 @@ class Screen:
     "Coarse pure bases for many candidate terms of one order, built in stacks of one shape."
 
     def __init__(
-        self, candidates: Sequence[Features], rows: Rows, priors: Priors, information: Floats | None = None
+        self, candidates: Sequence[Features], rows: Rows, priors: Priors, information: Information | None = None
     ) -> None:
         resolution = SCREENING[len(candidates[0])]
         ((kernel, rank),) = resolution.menu.items()
@@ -39,24 +40,28 @@ class Screen:
             by_shape[shape_of(grid)].append(grid)
         stacks = [grids[first : first + 32] for grids in by_shape.values() for first in range(0, len(grids), 32)]
         self._grids = list(itertools.chain.from_iterable(stacks))
-        self._rows, self._layout = rows, rows.layout(self._grids)
+        self._rows, self._layout = rows, rows.prepare(self._grids)
 
-        def build(stack: list[Grid]) -> tuple[Floats, Spectrum]:
-            grams = rows.grams(stack, information)
-            factors = np.stack([priors.factors(grid, kernel, rank) for grid in stack])
-            tables, variances = pure_directions(grams, Projection(grams), factors)
-            return tables, Spectrum(variances)
+        def build(stack: list[Grid]) -> list[tuple[Floats, Spectrum]]:
+            factors, by_score = np.stack([priors.factors(grid, kernel, rank) for grid in stack]), []
+            for grams in map(Grams.stack, zip(*rows.weighted_grams(stack, information), strict=True)):
+                tables, variances = pure_directions(grams, Projection(grams), factors)
+                by_score.append((tables, Spectrum(variances)))
+            return by_score
 
-        self._stacks = list(rows.workers.map(build, stacks))
+        self._stacks = list(zip(*rows.workers.map(build, stacks), strict=True))
 
-    def evidence(self, residual: Floats, noise: float) -> dict[Features, float]:
-        "Each candidate's evidence at its best amplitude."
-        sums, best = self._rows.scatter(self._layout, residual), []
-        for tables, spectrum in self._stacks:
-            own, sums = np.split(sums, [tables.shape[0] * tables.shape[1]])
-            scores = (own.reshape(len(tables), 1, -1) @ tables)[:, 0]
-            best.append(spectrum.evidence(scores, noise).max(axis=-1))
-        return dict(zip(map(features_of, self._grids), join(best).tolist(), strict=True))
+    def evidence(self, residuals: Floats, noise: float) -> dict[Features, float]:
+        "Each candidate's evidence at its best amplitude, for the score that has most."
+        most = np.full(len(self._grids), -np.inf)
+        for residual, stacks in zip(residuals, self._stacks, strict=True):
+            sums, best = self._rows.scatter(self._layout, residual), []
+            for tables, spectrum in stacks:
+                own, sums = np.split(sums, [tables.shape[0] * tables.shape[1]])
+                scores = (own.reshape(len(tables), 1, -1) @ tables)[:, 0]
+                best.append(spectrum.evidence(scores, noise).max(axis=-1))
+            most = np.maximum(most, join(best))
+        return dict(zip(map(features_of, self._grids), most.tolist(), strict=True))
 
 # %% ../../nbs/345_screening.ipynb #737b733b
 def tame(residual: Floats, weights: Floats) -> Floats:
@@ -65,19 +70,19 @@ def tame(residual: Floats, weights: Floats) -> Floats:
     clipped = np.clip(residual, -1.5 * size, 1.5 * size)
     return clipped * (size / (root_mean_square(clipped, weights) or 1.0))
 
-# %% ../../nbs/345_screening.ipynb #94d39792
+# %% ../../nbs/345_screening.ipynb #0a80cdfa
 _SKETCHES = 3
 
 
 def _sketch(terms: Sequence[Features], rows: Rows, priors: Priors) -> Singles:
     "Each term's three leading prior factors at the rows."
-    curves = np.zeros((len(terms), _SKETCHES, len(rows)), np.float32)
+    curves = np.zeros((len(terms), _SKETCHES, rows.n_rows), np.float32)
     grids = [SCREENING[2].grid([priors.margins[feature] for feature in features]) for features in terms]
     rows.prepare(grids)
     for own, grid in zip(curves, grids, strict=True):
         tables = priors.leading(grid, BENDY, _SKETCHES).T
         own[: len(tables)] = rows.gather(rows.layout([grid] * len(tables)), tables.ravel(), each=True)
-    return curves.reshape(-1, len(rows))
+    return curves.reshape(-1, rows.n_rows)
 
 
 def shortlist(

@@ -5,25 +5,25 @@
 # %% auto #0
 __all__ = ['MOST_PARENTS', 'ROUNDS', 'TERMS_PER_FEATURE', 'search']
 
-# %% ../../nbs/355_search.ipynb #4522a236
+# %% ../../nbs/355_search.ipynb #22b39edd
 import itertools
 import math
 from collections.abc import Sequence
+
+import numpy as np
 
 from ..grids import parts_of
 from ..runtime import Floats
 from .learning import Learner
 from .screening import Features, Screen, shortlist, tame
 
-# %% ../../nbs/355_search.ipynb #b16e3a07
+# %% ../../nbs/355_search.ipynb #56e85bd2
 MOST_PARENTS = 256
 
 
-def _signals(learner: Learner) -> list[tuple[Floats, Floats | None]]:
-    "Each score's residual and information. Only a Gaussian residual is tamed: clipping would bias a skewed one."
-    if learner.information is None:
-        return [(tame(learner.residual[0], learner.rows.weights), None)]
-    return list(zip(learner.residual, learner.information, strict=True))
+def _residuals(learner: Learner) -> Floats:
+    "Only a Gaussian residual is tamed: clipping would bias a skewed one."
+    return learner.residual if learner.information else tame(learner.residual[0], learner.rows.weights)[None]
 
 
 def _candidates(learner: Learner, order: int, at_least: int) -> tuple[list[Features], int]:
@@ -37,13 +37,14 @@ def _candidates(learner: Learner, order: int, at_least: int) -> tuple[list[Featu
     if not parents:
         return [], 0
     picked: list[Features] = []
-    for residual, information in _signals(learner):
-        noise = learner.noise if information is None else learner.noise * information
-        most = math.ceil(budget / len(learner.residual))
+    residuals = _residuals(learner)
+    noises = learner.noise * (learner.rows.collect(learner.information) if learner.information else np.ones(1))
+    for residual, noise in zip(residuals, noises, strict=True):
+        most = math.ceil(budget / len(residuals))
         picked += shortlist(parents, features, most, learner.rows, learner.priors, residual, noise)
     return list(dict.fromkeys(picked)), min(possible, len(parents) * len(features))
 
-# %% ../../nbs/355_search.ipynb #457ffa0f
+# %% ../../nbs/355_search.ipynb #931565cb
 ROUNDS = 2
 TERMS_PER_FEATURE = 5
 
@@ -64,14 +65,12 @@ def search(
         return
     if count is None:
         learner.searched[order] = n_tried
-    screens = [Screen(candidates, learner.rows, learner.priors, information) for _, information in _signals(learner)]
+    screen = Screen(candidates, learner.rows, learner.priors, learner.information)
     # Screening ranks only roughly, so for a count we fit some more than asked, and keep the best.
     room = TERMS_PER_FEATURE * len(learner.of_order(1)) if count is None else count + 10
     for rounds_left in range(ROUNDS, 0, -1):
         present = {term.features: term.evidence for term in learner.of_order(order)}
-        signals = zip(screens, _signals(learner), strict=True)
-        by_score = [screen.evidence(residual, learner.noise) for screen, (residual, _) in signals]
-        evidence = {key: max(each[key] for each in by_score) for key in by_score[0]} | present
+        evidence = screen.evidence(_residuals(learner), learner.noise) | present
         bar = learner.bar(order, list(evidence.values())) if count is None else -math.inf
         passing = [key for key in evidence if key not in present and evidence[key] > bar]
         best = sorted(passing, key=lambda key: -evidence[key])[: math.ceil(room / rounds_left)]

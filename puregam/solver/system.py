@@ -5,79 +5,83 @@
 # %% auto #0
 __all__ = ['MOST_STRONG_DIRECTIONS', 'System', 'Sample', 'Overlaps']
 
-# %% ../../nbs/330_system.ipynb #3db6cb62
+# %% ../../nbs/330_system.ipynb #a558cd2b
 import itertools
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from ..families import Local
 from ..grids import join
-from ..rows import Rows
+from ..rows import Information, Rows, Source
 from ..runtime import Floats, Ints
 from .bases import Choice, DenseBasis
 from .terms import Part
+from .visits import Point, Tables
 
-# %% ../../nbs/330_system.ipynb #107956cb
+# %% ../../nbs/330_system.ipynb #82ff1d35
 class System:
     "Parts with their choices, as one vector of coefficients."
 
-    def __init__(self, choices: Mapping[Part, Choice], rows: Rows) -> None:
-        self.rows, self.parts = rows, sorted(choices, key=lambda part: part.score)
+    def __init__(self, choices: Mapping[Part, Choice], source: Source) -> None:
+        self.source, self.parts = source, sorted(choices, key=lambda part: part.score)
         self.bases = [choices[part].basis for part in self.parts]
         self.shrinkage = join(choices[part].shrinkage for part in self.parts)
         self.penalty: Floats = 1 / np.maximum(self.shrinkage, 1e-30) - 1
         sizes = [len(choices[part].shrinkage) for part in self.parts]
         self.spans = list(itertools.starmap(slice, itertools.pairwise(itertools.accumulate(sizes, initial=0))))
         self.owners: Ints = np.repeat([part.score for part in self.parts], sizes)
-        scores = range(len(rows.offset))
-        self._layouts = [rows.layout([part.grid for part in self.parts if part.score == score]) for score in scores]
+        scores = range(self.parts[-1].score + 1)
+        self.layouts = [source.layout([part.grid for part in self.parts if part.score == score]) for score in scores]
         self._cells = list(itertools.accumulate((len(part.table) for part in self.parts), initial=0))
 
     def expand(self, coefficients: Floats) -> list[Floats]:
         "A table for each part."
         return [basis.expand(coefficients[span]) for basis, span in zip(self.bases, self.spans, strict=True)]
 
+    def split(self, sums: Floats) -> list[Floats]:
+        "Each part's own, from sums on all the grids."
+        return [sums[start:stop] for start, stop in itertools.pairwise(self._cells)]
+
     def reduce(self, sums: Floats) -> Floats:
-        cells = itertools.pairwise(self._cells)
-        return join(basis.reduce(sums[start:stop]) for basis, (start, stop) in zip(self.bases, cells, strict=True))
+        return join(basis.reduce(own) for basis, own in zip(self.bases, self.split(sums), strict=True))
 
-    def _by_score(self, coefficients: Floats) -> list[Floats]:
-        cuts = np.cumsum([layout.starts[-1] for layout in self._layouts])
-        return np.split(join(self.expand(coefficients)), cuts[:-1])
+    def tables(self, coefficients: Floats) -> Tables:
+        "What gives Zβ at any rows."
+        cuts = itertools.pairwise(itertools.accumulate((layout.starts[-1] for layout in self.layouts), initial=0))
+        cells = join(self.expand(coefficients))
+        return Tables(self.layouts, [cells[start:stop] for start, stop in cuts])
 
-    def gather(self, coefficients: Floats) -> Floats:
-        "Zβ, with a line for each score."
-        return np.vstack(list(map(self.rows.gather, self._layouts, self._by_score(coefficients))))
+    def curve(self, point: Point, direction: Floats) -> Floats:
+        "The penalised Hessian times a direction, in one pass."
+        return self.reduce(self.source.total(partial(point.curve, self.tables(direction)))) + self.penalty * direction
 
-    def scatter(self, values: Floats) -> Floats:
-        "ZᵀWv, for values with a line for each score."
-        return self.reduce(join(map(self.rows.scatter, self._layouts, values)))
-
-    def curve(self, local: Local, direction: Floats) -> tuple[Floats, Floats]:
-        "The penalised Hessian times a direction, and the direction's change to the scores."
-        change, sums = self.rows.round_trip(self._layouts, self._by_score(direction), local.bend)
-        return self.reduce(sums) + self.penalty * direction, change
-
-# %% ../../nbs/330_system.ipynb #a55ec506
+# %% ../../nbs/330_system.ipynb #29e6d770
 MOST_STRONG_DIRECTIONS = 400
 
 
 class Sample:
     "A few of the rows, standing in for all."
 
-    def __init__(self, rows: Rows, seed: int) -> None:
-        self.places = rows.choose(min(max(4096, len(rows) // 96), 16_384), seed)
-        self.rows = rows.at(self.places)
-        self.is_all = self.rows is rows
-        self.weights: Floats = self.rows.weights * (rows.weights.sum() / self.rows.weights.sum())
+    def __init__(self, rows: Rows, seed: int, source: Source | None = None) -> None:
+        "`source` is all the rows, if `rows` are themselves a sample."
+        source = source or rows
+        self.rows = rows.sample(min(max(4096, source.n_rows // 96), 16_384), seed)
+        self.is_all = self.rows is source
+        self.weights: Floats = self.rows.weights * (source.total_weight / self.rows.total_weight)
+
+    def local(self, point: Point) -> Local:
+        if len(self.rows.blocks) == 1:
+            return point.local(self.rows.blocks[0])
+        return point.family.local(self.rows.target, self.rows.collect(point.scores))
 
 
 class Overlaps:
     "The directions of a system that the prior holds least, at a sample of the rows."
 
-    def __init__(self, system: System, sample: Sample, information: Floats | None, least_shrinkage: float) -> None:
+    def __init__(self, system: System, sample: Sample, information: Information | None, least_shrinkage: float) -> None:
         freedom = np.zeros(len(system.shrinkage))
         for part, basis, span in zip(system.parts, system.bases, system.spans, strict=True):
             if isinstance(basis, DenseBasis):
@@ -92,13 +96,15 @@ class Overlaps:
         grids = [part.grid for part, tables in zip(system.parts, self.tables, strict=True) for _ in tables]
         self._curves = sample.rows.gather(sample.rows.layout(grids), join(self.tables), each=True)
         self._system, self._sample, self.owners = system, sample, system.owners[self.strong]
-        cuts = np.searchsorted(self.owners, range(len(system.rows.offset) + 1))
+        cuts = np.searchsorted(self.owners, range(len(system.layouts) + 1))
         self._by_score = list(itertools.starmap(slice, itertools.pairwise(cuts.tolist())))
 
         # On all the rows each direction has unit length, but the sample may see too much of it or too little.
         self.seen = np.ones(len(grids))
         for score, span in enumerate([] if sample.is_all else self._by_score):
-            weights = sample.weights if information is None else sample.weights * information[score, sample.places]
+            weights = (
+                sample.weights if information is None else sample.weights * sample.rows.collect(information)[score]
+            )
             self.seen[span] = np.einsum("ij,ij,j->i", self._curves[span], self._curves[span], weights)
         self.scale: Floats = 1 / np.sqrt(np.maximum(self.seen, 1))
 
@@ -106,7 +112,7 @@ class Overlaps:
         "The Hessian of the deviance on these directions, less what couples the classes."
         matrix = np.zeros((len(self.seen), len(self.seen)))
         for span, diagonal in zip(self._by_score, local.diagonal, strict=True):
-            curves = self._curves[span] * np.sqrt(self._sample.weights * diagonal[self._sample.places])
+            curves = self._curves[span] * np.sqrt(self._sample.weights * diagonal)
             matrix[span, span] = curves @ curves.T
         return matrix * np.outer(self.scale, self.scale)
 
@@ -114,7 +120,7 @@ class Overlaps:
         "The penalised Hessian, with what the sample has not seen of each direction taken to overlap nothing."
         matrix: Floats = within + np.diag(self._system.penalty[self.strong] + unseen + 1e-10 * np.diag(within))
         if local.coupling is not None:
-            coupling = local.coupling[:, self._sample.places] * np.sqrt(self._sample.weights)
+            coupling = local.coupling * np.sqrt(self._sample.weights)
             curves = self._curves * coupling[self.owners]
             matrix -= curves @ curves.T * np.outer(self.scale, self.scale)
         return matrix

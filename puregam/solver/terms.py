@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['Part', 'Intercept', 'TermFit']
 
-# %% ../../nbs/325_terms.ipynb #24578a25
+# %% ../../nbs/325_terms.ipynb #4a428be7
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
+from ..grams import Grams
 from ..grids import Grid, features_of, shape_of
 from ..kernels import Priors
-from ..rows import Grams, Rows
 from ..runtime import Floats
 from .bases import Basis, Choice, DenseBasis, LevelBasis, Menu
 from .evidence import Spectrum
@@ -79,34 +80,32 @@ class Intercept(Part):
     def sums(self) -> Floats:
         return self._weight * self.table
 
-# %% ../../nbs/325_terms.ipynb #c58ec788
+# %% ../../nbs/325_terms.ipynb #a6618aef
 class TermFit:
     "One term while it is being fitted."
 
     def __init__(
         self,
-        grid: Grid,  # already prepared in `rows`
+        grid: Grid,
         rung: int,  # its place on the ladder of resolutions
-        rows: Rows,
+        grams: Grams,  # under the sample weights
         priors: Priors,
-        information: Floats | None = None,  # (scores, rows); `None` is 1 everywhere
+        working: Sequence[Grams] = (),  # for each score, under the working weights, if those differ
         sign: int = 0,  # +1 or −1 if it must be monotone
     ) -> None:
-        self.grid, self.rung, self.features = grid, rung, features_of(grid)
-        self.grams = rows.grams_of(grid)
-        self.menu = Menu(grid, rung, self.grams, priors)
-        self.parts = [Part(grid, score, sign) for score in range(len(rows.offset))]
-        self.reweigh(rows, information)
+        self.grid, self.rung, self.features, self.grams = grid, rung, features_of(grid), grams
+        self.menu = Menu(grid, rung, grams, priors)
+        self.parts = [Part(grid, score, sign) for score in range(len(working) or 1)]
+        self.reweigh(working or [grams])
         self.may_refine = rung + 1 < len(LADDERS[len(grid)])
         self._skips_values = any(
             not axis.categorical and len(axis.knots) < len(priors.margins[axis.feature].distinct) for axis in grid
         )
 
-    def reweigh(self, rows: Rows, information: Floats | None) -> None:
+    def reweigh(self, working: Sequence[Grams]) -> None:
         "Rotate the bases to new working weights. The parts must then choose again."
-        for part in self.parts:
-            part.grams = self.grams if information is None else rows.grams([self.grid], information[part.score])
-            part.bases = self.menu.bases(part.grams)
+        for part, grams in zip(self.parts, working, strict=True):
+            part.grams, part.bases = grams, self.menu.bases(grams)
 
     @property
     def evidence(self) -> float:
