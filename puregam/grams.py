@@ -8,7 +8,7 @@ __all__ = ['Grams']
 # %% ../nbs/235_grams.ipynb #feee9785
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -49,6 +49,7 @@ class Grams:
         "Multiply one flat table, where there is one grid."
         return (self @ table[None, :, None]).ravel()
 
+    @cached_property
     def cell_weights(self) -> Floats:
         "The weight of the rows that each cell carries, where there is one grid."
         return self.times(np.ones(self.moments.shape[1]))

@@ -9,6 +9,7 @@ __all__ = ['term_table', 'headlines', 'cautions', 'footnotes', 'formatted', 'Sum
 import html
 import math
 from collections import Counter
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from .model import AdditiveModel, Term
 def _describe_kernel(term: Term) -> str:
     if term.kernel is None:
         return "one effect per cell"
-    return f"Matérn {2 * term.kernel.smoothness:.0f}/2, bandwidth {term.kernel.bandwidth:g} in {term.kernel.scale}"
+    return f"Matérn {Fraction(term.kernel.smoothness)}, bandwidth {term.kernel.bandwidth:g} in {term.kernel.scale}"
 
 
 def term_table(model: AdditiveModel) -> pd.DataFrame:

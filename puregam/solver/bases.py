@@ -6,7 +6,7 @@
 __all__ = ['Basis', 'MOST_DENSE_LEVELS', 'MOST_CELL_EFFECTS', 'DenseBasis', 'LevelBasis', 'Menu', 'Choice']
 
 # %% ../../nbs/315_bases.ipynb #b95203db
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ..kernels import Kernel, Priors
 from ..projection import Projection, diagonalise, make_pure
 from ..runtime import Floats
 from .evidence import Spectrum
-from .resolutions import LADDERS
+from .resolutions import LADDERS, TILTS
 
 # %% ../../nbs/315_bases.ipynb #9a455ea1
 @dataclass(frozen=True)
@@ -88,12 +88,13 @@ class Menu:
     def bases(self, working: Grams) -> list[Basis]:
         "Each prior that the rows can see, orthonormal under the working weights."
         if not self.is_dense:
-            return [LevelBasis(self._grams.cell_weights(), working.cell_weights())]
+            return [LevelBasis(self._grams.cell_weights, working.cell_weights)]
         bases: list[Basis] = []
         for kernel, pure in self._factors:
             (tables,), (variances,) = diagonalise(working, pure)
             if (used := variances > 0).any():
-                bases.append(DenseBasis(kernel, Spectrum(variances[used]), tables[:, used]))
+                spectrum = Spectrum(variances[used], TILTS if kernel and len(working.shape) == 1 else (1,))
+                bases.append(DenseBasis(kernel, spectrum, tables[:, used]))
         return bases
 
 # %% ../../nbs/315_bases.ipynb #84b66c9c
@@ -104,3 +105,10 @@ class Choice:
     basis: Basis
     shrinkage: Floats  # the share of each direction's score that the prior lets through
     evidence: float
+    tilt: float = 1
+
+    @property
+    def kernel(self) -> Kernel | None:
+        "The basis's kernel, with the smoothness that the tilt gives it."
+        own = self.basis.kernel
+        return own and replace(own, smoothness=self.tilt * (own.smoothness + 0.5) - 0.5)

@@ -76,7 +76,7 @@ def _tabulated(
     scale: float,
 ) -> Term:
     "A term in the user's units, with the figures that the rows give it."
-    shape, weights = (len(tables), *shape_of(grid)), grams.cell_weights()
+    shape, weights = (len(tables), *shape_of(grid)), grams.cell_weights
     sums = np.array([grams.times(table) for table in tables])
     size = abs(float(np.sum(tables * sums)))
     return Term(
@@ -134,13 +134,13 @@ def tabulate(
 def _prior_figures(term: TermFit, noise: float, scale: float) -> dict[str, Any]:
     parts = [(part, part.choice) for part in term.parts if part.choice]
     variances = [
-        noise * np.sum(choice.shrinkage / (1 - choice.shrinkage)) / part.grams.cell_weights().sum()
+        noise * np.sum(choice.shrinkage / (1 - choice.shrinkage)) / part.grams.cell_weights.sum()
         for part, choice in parts
     ]
     return {
         "freedom": float(sum(choice.shrinkage.sum() for _, choice in parts)),
         "amplitude": scale * float(np.sqrt(sum(variances) / len(term.parts))),
-        "kernel": max(parts, key=lambda pair: pair[1].evidence)[1].basis.kernel if parts else None,
+        "kernel": max(parts, key=lambda pair: pair[1].evidence)[1].kernel if parts else None,
     }
 
 

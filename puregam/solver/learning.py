@@ -124,7 +124,7 @@ class Learner:
         for term in self._workers(any(rungs.values())).map(build, range(len(keys))):
             if old := self.terms.get(term.features):
                 for part, was in zip(term.parts, old.parts, strict=True):
-                    part.table = resample(was.table, old.grid, term.grid)
+                    part.table, part.unrest = resample(was.table, old.grid, term.grid), was.unrest
             self.terms[term.features] = term
             self._tick()
         return [self.terms[features] for features in rungs]
@@ -148,6 +148,18 @@ class Learner:
                 gone = self.rows.scatter(layout, explained) * (self.total_weight / self.rows.total_weight)
                 sums |= {part: sums[part] - less for part, less in zip(own, layout.split(gone), strict=True)}
         return sums
+
+    def _measure_unrest(self) -> None:
+        parts = [part for part in self.parts() if len(part.grid) > 1]
+        if not parts or self.source is not self.rows:
+            return
+        weights, squares = self.rows.weights, self.residual**2
+        expected = self.rows.collect(self.information) @ weights if self.information else self.total_weight
+        squares *= (expected / np.maximum(squares @ weights, 1e-300))[:, None]
+        for own, line in zip(self._by_score(parts), squares, strict=True):
+            layout = self.rows.layout([part.grid for part in own])
+            for part, sums in zip(own, layout.split(self.rows.scatter(layout, line)), strict=True):
+                part.measure_unrest(sums)
 
     def _choose(self, parts: Sequence[Part]) -> None:
         for part, sums in self._residual_sums(parts).items():
@@ -218,7 +230,7 @@ class Learner:
             if np.abs(join(part.table for part in parts) - before).max(initial=0) < 100 * TOLERANCE:
                 break
         for part in parts:
-            weights = self.terms[part.grid[0].feature,].grams.cell_weights()
+            weights = self.terms[part.grid[0].feature,].grams.cell_weights
             part.table = put_in_order(part.table, weights, len(part.grid[0].knots), part.sign)
         self._stand_at_tables()
         self.misfit = self.source.total(self.point.misfit)
@@ -231,6 +243,7 @@ class Learner:
     ) -> Solution:
         "Let every part choose its prior, then solve for all of them together."
         self._reweigh(list(self.terms.values()))
+        self._measure_unrest()
         self._choose(self.parts())
         if refine:
             self._refine()

@@ -37,7 +37,7 @@ def constrain(
     shrinkage = np.minimum(shrinkage[used], choice.shrinkage.max())
     tables = whitened @ free @ rotation[:, used] / np.sqrt(shrinkage)
     basis = DenseBasis(choice.basis.kernel, Spectrum(shrinkage / (1 - shrinkage)), tables)
-    return Choice(basis, shrinkage, choice.evidence)
+    return Choice(basis, shrinkage, choice.evidence, choice.tilt)
 
 # %% ../../nbs/320_monotone.ipynb #33c30f7a
 def put_in_order(table: Floats, weights: Floats, n_knots: int, sign: int) -> Floats:

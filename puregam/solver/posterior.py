@@ -28,7 +28,7 @@ LEAST_AMPLITUDE = 10
 
 def _cautious(part: Part, least_amplitude: float) -> Choice:
     basis = part.free.basis if part.free else part.bases[0]
-    floor = basis.spectrum.shrinkage[np.searchsorted(AMPLITUDES, least_amplitude)]
+    (floor,) = basis.spectrum.shrinkage(AMPLITUDES[np.searchsorted(AMPLITUDES, [least_amplitude])])
     return Choice(basis, np.maximum(floor, part.free.shrinkage) if part.free else floor, 0.0)
 
 

@@ -19,7 +19,7 @@ from ..kernels import Priors
 from ..projection import Projection, pure_directions
 from ..rows import Information, Rows
 from ..runtime import Floats, Singles
-from .evidence import Spectrum
+from .evidence import evidence_of, relative
 from .resolutions import BENDY, SCREENING
 
 # %% ../../nbs/345_screening.ipynb #9bb5345f
@@ -42,11 +42,11 @@ class Screen:
         self._grids = list(itertools.chain.from_iterable(stacks))
         self._rows, self._layout = rows, rows.prepare(self._grids)
 
-        def build(stack: list[Grid]) -> list[tuple[Floats, Spectrum]]:
+        def build(stack: list[Grid]) -> list[tuple[Floats, Floats]]:
             factors, by_score = np.stack([priors.factors(grid, kernel, rank) for grid in stack]), []
             for grams in map(Grams.stack, zip(*rows.weighted_grams(stack, information), strict=True)):
                 tables, variances = pure_directions(grams, Projection(grams), factors)
-                by_score.append((tables, Spectrum(variances)))
+                by_score.append((tables, relative(variances)))
             return by_score
 
         self._stacks = list(zip(*rows.workers.map(build, stacks), strict=True))
@@ -56,10 +56,10 @@ class Screen:
         most = np.full(len(self._grids), -np.inf)
         for residual, stacks in zip(residuals, self._stacks, strict=True):
             sums, best = self._rows.scatter(self._layout, residual), []
-            for tables, spectrum in stacks:
+            for tables, variances in stacks:
                 own, sums = np.split(sums, [tables.shape[0] * tables.shape[1]])
                 scores = (own.reshape(len(tables), 1, -1) @ tables)[:, 0]
-                best.append(spectrum.evidence(scores, noise).max(axis=-1))
+                best.append(evidence_of(variances, scores, noise).max(axis=-1))
             most = np.maximum(most, join(best))
         return dict(zip(map(features_of, self._grids), most.tolist(), strict=True))
 
