@@ -10,12 +10,13 @@ __all__ = ['Grid', 'MAX_ORDER', 'shape_of', 'parts_of', 'features_of', 'number_a
 import itertools
 import math
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from . import loops
 from .axes import Axis, Ruler
-from .runtime import Floats, Singles
+from .runtime import Floats, Ints, Singles
 
 # %% ../nbs/230_grids.ipynb #f6ac6d16
 Grid = tuple[Axis, ...]
@@ -24,7 +25,7 @@ MAX_ORDER = 5
 
 def shape_of(grid: Grid) -> tuple[int, ...]:
     "The number of slots on each axis."
-    return tuple(axis.size for axis in grid)
+    return tuple([axis.size for axis in grid])
 
 
 def parts_of(features: tuple[int, ...], least: int = 1) -> list[tuple[int, ...]]:
@@ -43,10 +44,14 @@ def number_axes(grids: Iterable[Grid], lines: dict[Axis, int]) -> list[Axis]:
     lines.update(zip(new, itertools.count(len(lines))))
     return new
 
-# %% ../nbs/230_grids.ipynb #688595fc
+# %% ../nbs/230_grids.ipynb #ab6abc2d
 def join(tables: Iterable[np.ndarray]) -> Floats:
     "The tables, flat and end to end."
-    return np.concatenate([np.empty(0), *(table.ravel() for table in tables)])
+    return np.concatenate([np.empty(0), *tables], axis=None)
+
+
+def _starts(sizes: Iterable[int]) -> Ints:
+    return np.array(list(itertools.accumulate(sizes, initial=0)), np.int64)
 
 
 class Layout:
@@ -58,22 +63,23 @@ class Layout:
         lines: dict[Axis, int],  # where each axis is in the array of positions
         limits: Sequence[Floats] = (),  # the least and the most that each table may give, if any
     ) -> None:
-        self._limits = np.array(limits, np.float64) if limits else np.tile([-np.inf, np.inf], (len(grids), 1))
-        self.starts = np.cumsum([0, *(math.prod(shape_of(grid)) for grid in grids)])
-        self.moment_starts = (
-            np.cumsum([0, *(np.diff(self.starts) << [2 * len(grid) for grid in grids])]) if grids else self.starts
-        )
+        self._limits = np.array(limits, np.float64) if limits else np.full((len(grids), 2), (-np.inf, np.inf))
         self.lines = {axis: lines[axis] for grid in grids for axis in grid}
-        self._runs, self._constants = [], [place for place, grid in enumerate(grids) if not grid]
+        self._constants = [place for place, grid in enumerate(grids) if not grid]
         self._rulers: dict[frozenset[Axis], Ruler] = {}
-        first = 0
-        for order, members in itertools.groupby(grids, len):
-            run = list(members)
-            span = slice(first, first := first + len(run))
+        shapes = list(map(shape_of, grids))
+        self.starts = _starts(map(math.prod, shapes))
+        self._moment_sizes = [math.prod(shape) * 4 ** len(shape) for shape in shapes]
+        self._runs, first = [], 0
+        for order, run in itertools.groupby(grids, len):
             axes = np.array([[lines[axis] for axis in grid] for grid in run], np.int64)
-            shapes = np.array([shape_of(grid) for grid in run], np.int64)
+            span = slice(first, first := first + len(axes))
             if order:  # a grid with no axes is an intercept, and needs no loop
-                self._runs.append((span, (axes, shapes, self.starts[span], (0,) * order)))
+                self._runs.append((span, (axes, np.array(shapes[span], np.int64), self.starts[span], (0,) * order)))
+
+    @cached_property
+    def moment_starts(self) -> Ints:
+        return _starts(self._moment_sizes)
 
     def ruler(self, axes: frozenset[Axis]) -> Ruler:
         "For those of its axes that a block of rows lacks. Every block lacks the same ones."

@@ -184,13 +184,12 @@ def add_moments(
 
 @compiled
 def multiply_gram(moments: Floats, steps: Ints, tables: Floats, out: Floats) -> None:
-    "Add each term's Gram matrix times its `tables[term]`, one table a column, to `out[term]`."
-    for term in range(len(moments)):
-        for cell in range(moments.shape[1]):
-            for one in range(len(steps)):
-                for other in range(len(steps)):
-                    moment = moments[term, cell, max(one, other), min(one, other)]
-                    if moment != 0:
-                        target, source = np.uint64(cell + steps[one]), np.uint64(cell + steps[other])
-                        for column in range(tables.shape[2]):
-                            out[term, target, column] += moment * tables[term, source, column]
+    "Add the Gram matrix times `tables`, one table a column, to `out`."
+    for cell in range(len(moments)):
+        for one in range(len(steps)):
+            for other in range(len(steps)):
+                moment = moments[cell, max(one, other), min(one, other)]
+                if moment != 0:
+                    target, source = np.uint64(cell + steps[one]), np.uint64(cell + steps[other])
+                    for column in range(tables.shape[1]):
+                        out[target, column] += moment * tables[source, column]

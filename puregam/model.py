@@ -220,7 +220,7 @@ class AdditiveModel(Model[Term]):
                 own[:, block] = layout.gather(positions, tables, each)
 
         with Workers(n_jobs) as workers:
-            list(workers.map(fill, row_blocks(len(values[0]), len(values))))
+            workers.map(fill, row_blocks(len(values[0]), len(values)))
         # On a new row the limits may bind for some classes only.
         return centre_classes(out).reshape(out.shape[0] * out.shape[1], out.shape[2])
 

@@ -36,7 +36,7 @@ def hand_down(tables: dict[Grid, Floats], rows: Rows) -> tuple[list[Term], Float
     grams = dict(zip(grids, rows.grams(grids), strict=True))
     below, shift = {features_of(grid): grid for grid in grids}, np.zeros(len(rows.offset))
     for grid in reversed(grids):
-        impure = Projection(grams[grid]).impure_part(tables[grid].T[None])[0].T
+        impure = Projection(grams[grid]).impure_part(tables[grid].T).T
         tables[grid] = tables[grid] - impure
         impure = impure.reshape(len(impure), *shape_of(grid))
         for axis in range(len(grid)):

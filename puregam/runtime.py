@@ -8,9 +8,10 @@ __all__ = ['Floats', 'Singles', 'Ints', 'Item', 'Result', 'Verbosity', 'row_bloc
 # %% ../nbs/110_runtime.ipynb #4419be22
 import math
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Literal, NoReturn, TypeVar
 
@@ -31,14 +32,20 @@ Result = TypeVar("Result")
 def row_blocks(n_rows: int, n_columns: int = 1) -> list[slice]:
     "Cut the rows into equal blocks. The cuts do not depend on the number of threads."
     count, most = 1, max(2**20 // max(n_columns, 64), 512)  # so that a block's positions stay in the cache
-    while count < 16 and n_rows > 4096 * count:
+    while count < 16 and n_rows > max(1024 * count**2, 2048):
         count *= 2
     count = max(count, math.ceil(n_rows / most))
     return [slice(n_rows * i // count, n_rows * (i + 1) // count) for i in range(count)]
 
-# %% ../nbs/110_runtime.ipynb #f6ad8d8c
+# %% ../nbs/110_runtime.ipynb #d4bede9d
 _cores: Callable[[], int] = cache(cpu_count)
 _thread = threading.local()
+
+
+def _drain(queue: deque[Item]) -> Iterator[Item]:
+    with suppress(IndexError):
+        while True:
+            yield queue.popleft()
 
 
 class Workers:
@@ -52,19 +59,37 @@ class Workers:
             raise ValueError(f"`n_jobs` must be a number of threads, or None for every core, not {n_jobs!r}.")
         n_jobs = -1 if n_jobs is None else n_jobs
         self.count = n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
-        self._pool = ThreadPoolExecutor(self.count, initializer=setattr, initargs=(_thread, "is_worker", True))
+        self._pool: ThreadPoolExecutor | None = None
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         items = list(items)
-        if min(self.count, len(items)) < 2 or hasattr(_thread, "is_worker"):  # workers must not wait on each other
-            return map(function, items)
-        return self._pool.map(function, items)
+        if (n_helpers := min(self.count, len(items)) - 1) < 1 or getattr(_thread, "is_working", False):
+            return list(map(function, items))  # workers must not wait on each other
+        waiting, results = deque(range(len(items))), dict[int, Result]()
+
+        def work() -> None:
+            _thread.is_working = True
+            try:
+                for place in _drain(waiting):
+                    results[place] = function(items[place])
+            finally:
+                waiting.clear()  # after an error, the others stop too
+                _thread.is_working = False
+
+        self._pool = self._pool or ThreadPoolExecutor(self.count - 1)
+        helpers = [self._pool.submit(work) for _ in range(n_helpers)]
+        work()  # the caller starts at once, while the helpers wake
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        return [results[place] for place in range(len(items))]
 
     def __enter__(self) -> "Workers":
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
 
 # %% ../nbs/110_runtime.ipynb #12775fcf
 _blas = cache(ThreadpoolController)

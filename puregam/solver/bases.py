@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..grams import Grams
+from ..grams import Gram
 from ..grids import Grid
 from ..kernels import Kernel, Priors
 from ..projection import Projection, diagonalise, make_pure
@@ -69,8 +69,8 @@ MOST_CELL_EFFECTS = 1000
 class Menu:
     "A term's priors, one for each kernel, pure under the sample weights."
 
-    def __init__(self, grid: Grid, rung: int, grams: Grams, priors: Priors) -> None:
-        self._grams = grams
+    def __init__(self, grid: Grid, rung: int, gram: Gram, priors: Priors) -> None:
+        self._gram = gram
         self.is_dense = not (len(grid) == 1 and grid[0].categorical and grid[0].size > MOST_DENSE_LEVELS)
         self._factors: list[tuple[Kernel | None, Floats]] = []
         if not self.is_dense:
@@ -80,21 +80,21 @@ class Menu:
         has_distances = any(len(axis.knots) > 2 and not axis.categorical for axis in grid)
         if not has_distances:  # all kernels agree, and no factor is weaker than the rest, so the top rung keeps more
             menu = {next(iter(menu)): MOST_CELL_EFFECTS if rung == len(ladder) - 1 else ladder[rung].rank}
-        projection = Projection(grams)
+        projection = Projection(gram)
         for kernel, rank in menu.items():
-            pure = make_pure(projection, priors.factors(grid, kernel, rank)[None], len(grid))
+            pure = make_pure(projection, priors.factors(grid, kernel, rank))
             self._factors.append((kernel if has_distances else None, pure))
 
-    def bases(self, working: Grams) -> list[Basis]:
+    def bases(self, working: Gram) -> list[Basis]:
         "Each prior that the rows can see, orthonormal under the working weights."
         if not self.is_dense:
-            return [LevelBasis(self._grams.cell_weights, working.cell_weights)]
+            return [LevelBasis(self._gram.cell_weights, working.cell_weights)]
         bases: list[Basis] = []
         for kernel, pure in self._factors:
-            (tables,), (variances,) = diagonalise(working, pure)
-            if (used := variances > 0).any():
-                spectrum = Spectrum(variances[used], TILTS if kernel and len(working.shape) == 1 else (1,))
-                bases.append(DenseBasis(kernel, spectrum, tables[:, used]))
+            tables, variances = diagonalise(working, pure)
+            if len(variances):
+                tilts = TILTS if kernel and len(working.shape) == 1 else (1,)
+                bases.append(DenseBasis(kernel, Spectrum(variances, tilts), tables))
         return bases
 
 # %% ../../nbs/315_bases.ipynb #84b66c9c

@@ -36,7 +36,7 @@ def weigh(variances: Floats, squares: Floats, rewards: Floats, charges: Floats) 
 
 def relative(variances: Floats) -> Floats:
     "Each line over its largest, so that an amplitude is the first direction's ratio of signal to noise."
-    ratios: Floats = variances / np.maximum(variances.max(axis=-1, keepdims=True), 1e-300)
+    ratios: Floats = variances / variances.max(axis=-1, keepdims=True, initial=1e-300)
     return ratios
 
 
@@ -76,10 +76,12 @@ def _learn(variances: Floats, squares: Floats, shrinkage: Floats) -> tuple[float
 
 
 class Spectrum:
-    "One diagonal prior, at every amplitude and some tilts."
+    "One diagonal prior, at every amplitude and at some tilts, of which the first is 1."
 
     def __init__(self, variances: Floats, tilts: Sequence[float] = (1,)) -> None:
-        self._tilts, self._variances = tilts, relative(variances) ** np.array(tilts)[:, None]
+        self._tilts, self._variances = tilts, relative(variances)[None]
+        if len(tilts) > 1:
+            self._variances = self._variances ** np.array(tilts)[:, None]
 
     def shrinkage(self, amplitudes: Floats) -> Floats:
         "(amplitudes, directions): at the first tilt."

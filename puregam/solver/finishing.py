@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from ..families import GAUSSIAN, Standard, centre_classes
-from ..grams import Grams
+from ..grams import Gram
 from ..grids import Grid, Layout, join, shape_of
 from ..model import AdditiveModel, Term, Training
 from ..observations import Heading
@@ -66,7 +66,7 @@ def _impurity(sums: Floats, weights: Floats, size: float) -> float:
 
 
 def _tabulated(
-    grams: Grams,
+    gram: Gram,
     grid: Grid,
     tables: Floats,  # (scores, cells)
     limits: Floats,
@@ -76,8 +76,8 @@ def _tabulated(
     scale: float,
 ) -> Term:
     "A term in the user's units, with the figures that the rows give it."
-    shape, weights = (len(tables), *shape_of(grid)), grams.cell_weights
-    sums = np.array([grams.times(table) for table in tables])
+    shape, weights = (len(tables), *shape_of(grid)), gram.cell_weights
+    sums = np.array([gram @ table for table in tables])
     size = abs(float(np.sum(tables * sums)))
     return Term(
         grid=grid,
@@ -134,8 +134,7 @@ def tabulate(
 def _prior_figures(term: TermFit, noise: float, scale: float) -> dict[str, Any]:
     parts = [(part, part.choice) for part in term.parts if part.choice]
     variances = [
-        noise * np.sum(choice.shrinkage / (1 - choice.shrinkage)) / part.grams.cell_weights.sum()
-        for part, choice in parts
+        noise * np.sum(choice.shrinkage / (1 - choice.shrinkage)) / part.gram.total_weight for part, choice in parts
     ]
     return {
         "freedom": float(sum(choice.shrinkage.sum() for _, choice in parts)),

@@ -92,10 +92,6 @@ class Learner:
         noise = self.family.dispersion(self.misfit, penalty, freedom)
         self.noise = max(noise, TOLERANCE**2)
 
-    def _workers(self, is_heavy: bool = False) -> Workers:
-        # Small terms on few rows are mostly Python, so threads would only queue for the interpreter.
-        return self.rows.workers if self.rows.n_rows > 4096 or is_heavy else Workers(1)
-
     def _reweigh(self, terms: Sequence[TermFit]) -> None:
         "Renew the working weights, if they have drifted far from the rows' information."
         totals = np.array([self.total_weight])
@@ -107,7 +103,7 @@ class Learner:
                 return
             self.information, totals = working, now @ weights * (self.total_weight / self.rows.total_weight)
             grams = self.source.weighted_grams([term.grid for term in terms], working) if terms else []
-            list(self._workers().map(lambda pair: pair[0].reweigh(pair[1]), zip(terms, grams, strict=True)))
+            self.rows.workers.map(lambda pair: pair[0].reweigh(pair[1]), zip(terms, grams, strict=True))
         self.intercepts = [Intercept(old.score, old.table[0], totals[old.score]) for old in self.intercepts]
 
     def add(self, rungs: dict[Features, int]) -> list[TermFit]:
@@ -121,7 +117,7 @@ class Learner:
             sign = self.signs.get(keys[at][0], 0)
             return TermFit(grids[at], rungs[keys[at]], grams[at], self.priors, working[at], sign)
 
-        for term in self._workers(any(rungs.values())).map(build, range(len(keys))):
+        for term in self.rows.workers.map(build, range(len(keys))):
             if old := self.terms.get(term.features):
                 for part, was in zip(term.parts, old.parts, strict=True):
                     part.table, part.unrest = resample(was.table, old.grid, term.grid), was.unrest
@@ -230,7 +226,7 @@ class Learner:
             if np.abs(join(part.table for part in parts) - before).max(initial=0) < 100 * TOLERANCE:
                 break
         for part in parts:
-            weights = self.terms[part.grid[0].feature,].grams.cell_weights
+            weights = self.terms[part.grid[0].feature,].gram.cell_weights
             part.table = put_in_order(part.table, weights, len(part.grid[0].knots), part.sign)
         self._stand_at_tables()
         self.misfit = self.source.total(self.point.misfit)

@@ -7,16 +7,16 @@ __all__ = ['Features', 'Screen', 'tame', 'shortlist']
 
 # %% ../../nbs/345_screening.ipynb #33a7e5bb
 import itertools
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..axes import root_mean_square
-from ..grams import Grams
-from ..grids import Grid, features_of, join, shape_of
+from ..grams import Gram
+from ..grids import Grid
 from ..kernels import Priors
-from ..projection import Projection, pure_directions
+from ..projection import pure_directions
 from ..rows import Information, Rows
 from ..runtime import Floats, Singles
 from .evidence import evidence_of, relative
@@ -27,41 +27,36 @@ Features = tuple[int, ...]
 
 
 class Screen:
-    "Coarse pure bases for many candidate terms of one order, built in stacks of one shape."
+    "Coarse pure bases for many candidate terms of one order."
 
     def __init__(
         self, candidates: Sequence[Features], rows: Rows, priors: Priors, information: Information | None = None
     ) -> None:
         resolution = SCREENING[len(candidates[0])]
-        ((kernel, rank),) = resolution.menu.items()
-        by_shape = defaultdict(list)
-        for features in candidates:
-            grid = resolution.grid([priors.margins[feature] for feature in features])
-            by_shape[shape_of(grid)].append(grid)
-        stacks = [grids[first : first + 32] for grids in by_shape.values() for first in range(0, len(grids), 32)]
-        self._grids = list(itertools.chain.from_iterable(stacks))
-        self._rows, self._layout = rows, rows.prepare(self._grids)
+        ((kernel, self._rank),) = resolution.menu.items()
+        grids = [resolution.grid([priors.margins[feature] for feature in features]) for features in candidates]
+        self._candidates, self._rows, self._layout = candidates, rows, rows.layout(grids)
 
-        def build(stack: list[Grid]) -> list[tuple[Floats, Floats]]:
-            factors, by_score = np.stack([priors.factors(grid, kernel, rank) for grid in stack]), []
-            for grams in map(Grams.stack, zip(*rows.weighted_grams(stack, information), strict=True)):
-                tables, variances = pure_directions(grams, Projection(grams), factors)
-                by_score.append((tables, relative(variances)))
-            return by_score
+        def build(candidate: tuple[Grid, list[Gram]]) -> list[tuple[Floats, Floats]]:
+            factors = priors.factors(candidate[0], kernel, self._rank)
+            return [pure_directions(gram, factors) for gram in candidate[1]]
 
-        self._stacks = list(zip(*rows.workers.map(build, stacks), strict=True))
+        built = []
+        for first in range(0, len(grids), 256):  # their Gram matrices would not all stay in the cache
+            some = grids[first : first + 256]
+            built += rows.workers.map(build, zip(some, rows.weighted_grams(some, information), strict=True))
+        self._bases = list(zip(*built, strict=True))
 
     def evidence(self, residuals: Floats, noise: float) -> dict[Features, float]:
         "Each candidate's evidence at its best amplitude, for the score that has most."
-        most = np.full(len(self._grids), -np.inf)
-        for residual, stacks in zip(residuals, self._stacks, strict=True):
-            sums, best = self._rows.scatter(self._layout, residual), []
-            for tables, variances in stacks:
-                own, sums = np.split(sums, [tables.shape[0] * tables.shape[1]])
-                scores = (own.reshape(len(tables), 1, -1) @ tables)[:, 0]
-                best.append(evidence_of(variances, scores, noise).max(axis=-1))
-            most = np.maximum(most, join(best))
-        return dict(zip(map(features_of, self._grids), most.tolist(), strict=True))
+        most = np.full(len(self._candidates), -np.inf)
+        for residual, bases in zip(residuals, self._bases, strict=True):
+            sums = self._layout.split(self._rows.scatter(self._layout, residual))
+            priors, scores = np.zeros((2, len(bases), self._rank))
+            for place, (tables, variances) in enumerate(bases):
+                priors[place, : len(variances)], scores[place, : len(variances)] = variances, sums[place] @ tables
+            most = np.maximum(most, evidence_of(relative(priors), scores, noise).max(axis=1))
+        return dict(zip(self._candidates, most.tolist(), strict=True))
 
 # %% ../../nbs/345_screening.ipynb #737b733b
 def tame(residual: Floats, weights: Floats) -> Floats:
@@ -78,7 +73,7 @@ def _sketch(terms: Sequence[Features], rows: Rows, priors: Priors) -> Singles:
     "Each term's three leading prior factors at the rows."
     curves = np.zeros((len(terms), _SKETCHES, rows.n_rows), np.float32)
     grids = [SCREENING[2].grid([priors.margins[feature] for feature in features]) for features in terms]
-    rows.prepare(grids)
+    rows.gather(layout := rows.layout(grids), np.zeros(layout.starts[-1]))  # locates the rows on all at once
     for own, grid in zip(curves, grids, strict=True):
         tables = priors.leading(grid, BENDY, _SKETCHES).T
         own[: len(tables)] = rows.gather(rows.layout([grid] * len(tables)), tables.ravel(), each=True)

@@ -56,4 +56,4 @@ def measure_margins(columns: Sequence[Column], source: Source, sample: Rows) -> 
             values, weights = np.append(values, ends), np.append(weights, np.full(len(ends), weights.mean()))
         return Margin(feature, values, weights, feature in n_levels)
 
-    return list(sample.workers.map(margin, range(len(columns))))
+    return sample.workers.map(margin, range(len(columns)))

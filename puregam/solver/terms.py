@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..grams import Grams
+from ..grams import Gram
 from ..grids import Grid, features_of, shape_of
 from ..kernels import Priors
 from ..runtime import Floats
@@ -28,7 +28,7 @@ LEAST_UNREST = 0.5  # a term has shrunk the residuals of the rows that it leans 
 class Part:
     "One score's table of one term, while it is being fitted."
 
-    grams: Grams  # under the working weights
+    gram: Gram  # under the working weights
     bases: list[Basis]
 
     def __init__(self, grid: Grid, score: int, sign: int = 0) -> None:
@@ -40,9 +40,9 @@ class Part:
 
     def sums(self) -> Floats:
         "The table's weighted sums on its own grid, from which a basis reads its coefficients."
-        sums = self.grams.times(self.table)
+        sums = self.gram @ self.table
         if self.bases and isinstance(self.bases[0], LevelBasis):  # it is orthonormal only up to a constant
-            weights = self.grams.cell_weights
+            weights = self.gram.cell_weights
             sums -= weights * (sums.sum() / weights.sum())
         return sums
 
@@ -51,7 +51,7 @@ class Part:
         if self.bases:
             basis = self.free.basis if self.free else self.bases[0]
             reach = basis.cell_variances(self.free.shrinkage if self.free else basis.spectrum.shrinkage(MODEST)[0])
-            self.unrest = max(float(reach @ squares / (reach @ self.grams.cell_weights)), LEAST_UNREST)
+            self.unrest = max(float(reach @ squares / (reach @ self.gram.cell_weights)), LEAST_UNREST)
 
     def choose(self, residual_sums: Floats, noise: float) -> None:
         "Choose the kernel and amplitude with the most evidence, given what the other terms leave unexplained."
@@ -99,24 +99,24 @@ class TermFit:
         self,
         grid: Grid,
         rung: int,  # its place on the ladder of resolutions
-        grams: Grams,  # under the sample weights
+        gram: Gram,  # under the sample weights
         priors: Priors,
-        working: Sequence[Grams] = (),  # for each score, under the working weights, if those differ
+        working: Sequence[Gram] = (),  # for each score, under the working weights, if those differ
         sign: int = 0,  # +1 or −1 if it must be monotone
     ) -> None:
-        self.grid, self.rung, self.features, self.grams = grid, rung, features_of(grid), grams
-        self.menu = Menu(grid, rung, grams, priors)
+        self.grid, self.rung, self.features, self.gram = grid, rung, features_of(grid), gram
+        self.menu = Menu(grid, rung, gram, priors)
         self.parts = [Part(grid, score, sign) for score in range(len(working) or 1)]
-        self.reweigh(working or [grams])
+        self.reweigh(working or [gram])
         self.may_refine = rung + 1 < len(LADDERS[len(grid)])
         self._skips_values = any(
             not axis.categorical and len(axis.knots) < len(priors.margins[axis.feature].distinct) for axis in grid
         )
 
-    def reweigh(self, working: Sequence[Grams]) -> None:
+    def reweigh(self, working: Sequence[Gram]) -> None:
         "Rotate the bases to new working weights. The parts must then choose again."
-        for part, grams in zip(self.parts, working, strict=True):
-            part.grams, part.bases = grams, self.menu.bases(grams)
+        for part, gram in zip(self.parts, working, strict=True):
+            part.gram, part.bases = gram, self.menu.bases(gram)
 
     @property
     def evidence(self) -> float:
