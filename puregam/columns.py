@@ -43,10 +43,12 @@ def as_frame(table: object) -> tuple[pd.DataFrame, bool]:
     if hasattr(table, "toarray"):
         raise TypeError("X is a sparse matrix, which only the NBM estimators take. Pass X.toarray().")
     if isinstance(table, pd.DataFrame | dict) or (isinstance(table, list) and table and isinstance(table[0], dict)):
-        frame = pd.DataFrame(table)
-        names = [str(name) for name in frame.columns]
-        refuse_repeats(names)
-        return frame.set_axis(names, axis=1), True
+        frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
+        names = list(map(str, labels := frame.columns.tolist()))
+        if not (frame.columns.is_unique and names == labels):
+            refuse_repeats(names)
+            frame = frame.set_axis(names, axis=1)
+        return frame, True
     cells = np.asanyarray(table, dtype=object if isinstance(table, list | tuple) else None)
     if cells.ndim != 2:
         raise ValueError(
@@ -94,6 +96,8 @@ def kind_of(cells: pd.Series) -> Kind:
 # %% ../nbs/130_columns.ipynb #fda31fb6
 def as_numbers(cells: pd.Series, kind: Kind, subject: str) -> Floats:
     "Numbers as they are, dates as seconds since 1970 in UTC, and times as seconds. Missing is NaN."
+    if kind == "number" and cells.dtype.kind in "fiu":
+        return as_floats(cells)
     if isinstance(cells.dtype, pd.CategoricalDtype):
         cells = cells.astype(object)
     found = kind_of(cells)
@@ -138,6 +142,8 @@ def _loose_key(level: Level) -> Level:
 
 def _distinct(cells: pd.Series) -> tuple[np.ndarray, list[Level]]:
     "Each row's place among the distinct values, -1 if it is missing, and those values."
+    if isinstance(own := cells.array, pd.Categorical) and len(own.categories) <= len(own):
+        return own.codes.astype(np.int64), list(map(_as_level, own.categories.tolist()))
     try:
         places, values = pd.factorize(cells)
     except TypeError as error:
@@ -159,13 +165,13 @@ class Column:
 
     def encode(self, cells: pd.Series) -> Floats:
         "The cells as floats: numbers, seconds or level codes, with NaN for missing and -1 for an unseen level."
-        subject = f"Column {self.name!r}"
         if self.kind == "category":
             places, values = _distinct(cells)
             codes: Floats = np.array([*map(self._code, values), np.nan])[places]
             return codes
-        numbers = as_numbers(cells, self.kind, subject)
-        refuse(subject, np.abs(numbers) > 1e300, "is infinite", "Cap it, or make it missing (NaN).")
+        numbers = as_numbers(cells, self.kind, subject := f"Column {self.name!r}")
+        if np.count_nonzero(is_huge := np.abs(numbers) > 1e300):
+            refuse(subject, is_huge, "is infinite", "Cap it, or make it missing (NaN).")
         return numbers
 
     def _code(self, value: Level) -> float:
@@ -222,7 +228,7 @@ def match_columns(
     names = [column.name for column in columns]
     needed = [name for name in names if name not in optional]
     if has_names and (named or set(needed) <= set(frame.columns)):
-        require_columns(needed, list(frame.columns), "the model was fitted with")
+        require_columns(needed, frame.columns.tolist(), "the model was fitted with")
         return frame
     if frame.shape[1] != len(names):
         raise ValueError(f"X has {frame.shape[1]} features, but puregam is expecting {len(names)} features as input.")

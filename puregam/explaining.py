@@ -42,7 +42,8 @@ class AdditiveEstimator(BaseEstimator, Generic[ModelType]):
 
     @property
     def _model(self) -> ModelType:
-        check_is_fitted(self, "model_")
+        if not hasattr(self, "model_"):  # the full check takes as long as predicting a row
+            check_is_fitted(self, "model_")
         return self.model_
 
     def __sklearn_tags__(self) -> Tags:

@@ -7,10 +7,10 @@ __all__ = ['Grid', 'MAX_ORDER', 'shape_of', 'parts_of', 'features_of', 'number_a
            'interpolate', 'resample']
 
 # %% ../nbs/230_grids.ipynb #df7398ad
+import copy
 import itertools
 import math
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -69,7 +69,7 @@ class Layout:
         self._rulers: dict[frozenset[Axis], Ruler] = {}
         shapes = list(map(shape_of, grids))
         self.starts = _starts(map(math.prod, shapes))
-        self._moment_sizes = [math.prod(shape) * 4 ** len(shape) for shape in shapes]
+        self._orders = np.array(list(map(len, shapes)), np.int64)
         self._runs, first = [], 0
         for order, run in itertools.groupby(grids, len):
             axes = np.array([[lines[axis] for axis in grid] for grid in run], np.int64)
@@ -77,9 +77,22 @@ class Layout:
             if order:  # a grid with no axes is an intercept, and needs no loop
                 self._runs.append((span, (axes, np.array(shapes[span], np.int64), self.starts[span], (0,) * order)))
 
-    @cached_property
+    @property
     def moment_starts(self) -> Ints:
-        return _starts(self._moment_sizes)
+        return _starts(np.diff(self.starts) * 4**self._orders)
+
+    def repeat(self, counts: Sequence[int]) -> "Layout":
+        "The layout of several tables on each of the grids."
+        many, firsts = copy.copy(self), _starts(counts)
+        many.starts = _starts(np.repeat(np.diff(self.starts), counts))
+        many._limits, many._orders = np.repeat(self._limits, counts, axis=0), np.repeat(self._orders, counts)
+        many._constants, many._runs = np.flatnonzero(many._orders == 0).tolist(), []
+        for span, (axes, shapes, _, order) in self._runs:
+            own, wider = counts[span], slice(firsts[span.start], firsts[span.stop])
+            many._runs.append(
+                (wider, (axes.repeat(own, axis=0), shapes.repeat(own, axis=0), many.starts[wider], order))
+            )
+        return many
 
     def ruler(self, axes: frozenset[Axis]) -> Ruler:
         "For those of its axes that a block of rows lacks. Every block lacks the same ones."
@@ -123,7 +136,7 @@ def locate_cells(old: Grid, new: Grid) -> Floats:
 
 def interpolate(tables: Floats | Singles, grid: Grid, positions: Floats) -> Floats:
     "Several tables on one grid, at some positions on its axes: a line for each table."
-    layout = Layout([grid] * len(tables), {axis: line for line, axis in enumerate(grid)})
+    layout = Layout([grid], {axis: line for line, axis in enumerate(grid)}).repeat([len(tables)])
     return layout.gather(positions, np.ascontiguousarray(tables, np.float64).ravel(), each=True)
 
 

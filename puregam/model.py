@@ -169,8 +169,9 @@ class Model(ABC, Generic[ComponentType]):
     def encode_matched(self, frame: pd.DataFrame) -> list[Floats]:
         "The same, for a DataFrame that is known to have the columns that the terms read."
         unread = np.full(len(frame), np.nan)
+        cells = dict(frame.items()) if frame.shape[1] < 2 * len(self._read) else frame  # quicker than one by one
         return [
-            column.encode(frame[column.name]) if feature in self._read else unread
+            column.encode(cells[column.name]) if feature in self._read else unread
             for feature, column in enumerate(self.columns)
         ]
 

@@ -24,8 +24,8 @@ def strip_missing(text: pd.Series) -> pd.Series:
 # %% ../nbs/120_parsing.ipynb #6b2e5887
 def as_floats(numbers: pd.Series) -> Floats:
     "Any of pandas' numbers as floats, with NaN for missing. Floats are not copied, so never write to the result."
-    if numbers.dtype == np.float64:
-        return numbers.to_numpy()
+    if isinstance(plain := numbers.values, np.ndarray) and plain.dtype.kind in "fiu":
+        return plain.astype(np.float64, copy=False)
     return numbers.to_numpy(np.float64, na_value=np.nan)
 
 

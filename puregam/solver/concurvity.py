@@ -55,7 +55,7 @@ def _among_effects(learner: Learner, terms: Sequence[TermFit], posterior: Poster
     for effect in effects:
         if len(effect) and not effect.any():
             effect[-1] = 1
-    gram, n_scores = posterior.gram + np.diag(posterior.unseen), learner.family.n_scores
+    gram, n_scores = posterior.overlaps.within_scores + np.diag(posterior.unseen), learner.family.n_scores
     for line in posterior.lines(learner.intercepts):  # under the working weights, a pure term's mean is not zero
         gram = gram - np.outer(gram[line], gram[line]) / gram[line, line]
         gram[line, line] = 1

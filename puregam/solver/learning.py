@@ -84,7 +84,7 @@ class Learner:
     @property
     def residual(self) -> Floats:
         "(scores, rows): at the rows that the learner holds."
-        residual = self.rows.collect(lambda block: self.point.local(block).residual)
+        residual = self.rows.collect(self.point.residual)
         return residual if self._explained is None else residual - self._explained
 
     def _estimate_noise(self, penalty: float) -> None:
@@ -162,15 +162,11 @@ class Learner:
             part.choose(sums, self.noise)
 
     def _refine(self) -> None:
-        "Take each term up the ladder for as long as it asks for more and gains by it."
+        "Take each term up the ladder for as long as it asks for more."
+        # Their evidence is not compared: the other terms have adapted to the old table, which tilts it that way.
         while coarse := [term for term in self.terms.values() if term.wants_finer]:
             fine = self.add({term.features: term.rung + 1 for term in coarse})
             self._choose([part for term in fine for part in term.parts])
-            for old, new in zip(coarse, fine, strict=True):
-                # The other terms have adapted to the old table, which tilts the evidence its way. So a term that
-                # already chose the roughest kernel on offer moves up in any case.
-                if not (new.is_on and (old.is_rough or new.evidence > old.evidence - 1e-3)):
-                    old.may_refine, self.terms[old.features] = False, old
 
     def _explain(self, score: int, change: Floats) -> None:
         "Take a change of one score out of the residual, on the quadratic approximation."
@@ -202,7 +198,7 @@ class Learner:
     def _solve(self, final: bool) -> Solution:
         parts = self.intercepts + self.parts()
         affordable = max(300, int(MOST_READINGS / self.source.n_rows / len(parts)))
-        enough = max(TOLERANCE**2 * self.total_weight, 0.01 * self.noise * (self.source is not self.rows))
+        enough = max(TOLERANCE**2 * self.total_weight, 0.1 * self.noise * (self.source is not self.rows))
         last = enough, min(MOST_ITERATIONS, affordable)
         slack, most = last if final else (10 * self.noise, 30)
         solution = solve_jointly(
@@ -267,7 +263,8 @@ class Learner:
 
     def start_from_lines(self) -> None:
         "Start the terms at a ridge regression on their smoothest directions, if there are few enough."
-        rows, residual = self.sample.rows, self.sample.local(self.point).residual
+        rows = self.sample.rows
+        residual = rows.collect(self.point.residual)
         for score in range(self.family.n_scores):
             lines = {
                 part: part.bases[0].tables[:, -1]

@@ -46,11 +46,9 @@ class Posterior:
         least = min(LEAST_AMPLITUDE, 0.1 * learner.total_weight / max(len(parts), 1))
         choices = {part: part.choice for part in learner.intercepts if part.choice}
         self.system = System(choices | {part: _cautious(part, least) for part in parts}, learner.source)
-        self.overlaps = overlaps = Overlaps(self.system, learner.sample, learner.information, least_shrinkage=0.3)
+        self.overlaps = overlaps = Overlaps(self.system, learner.sample, learner.point, learner.information, 0.3)
         self.unseen: Floats = np.where(overlaps.seen < 0.5, 1 - overlaps.seen, 1e-9)
-        local = learner.sample.local(learner.point)
-        self.gram = overlaps.within_scores(local)
-        self._root = inverse_root(overlaps.precision(local, self.gram, self.unseen)).astype(np.float32)
+        self._root = inverse_root(overlaps.precision(self.unseen)).astype(np.float32)
         cuts = itertools.pairwise(itertools.accumulate(map(len, overlaps.tables), initial=0))
         self._lines = {part: np.arange(*cut) for part, cut in zip(self.system.parts, cuts, strict=True)}
         self._places = {part: place for place, part in enumerate(self.system.parts)}

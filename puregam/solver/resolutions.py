@@ -54,13 +54,13 @@ class Resolution:
 LADDERS = {
     1: (
         Resolution(49, {NEARLY_LINEAR: 17, STRAIGHT: 9, CURVED: 17, BENDY: 49}),
-        Resolution(193, {CURVED: 65, WIGGLY: 65, ROUGH: 193}),
+        Resolution(193, {CURVED: 33, WIGGLY: 65, ROUGH: 193}),
         Resolution(449, {ROUGH: 449}),
     ),
     2: (
         Resolution(13, {BROAD: 16, LOCAL: 40}, 64, 2400),
-        Resolution(21, {BROAD: 64, LOCAL: 100}, 64, 2400),
-        Resolution(33, {ROUGH: 300}, 64, 2400),
+        Resolution(21, {BROAD: 48, LOCAL: 100}, 64, 2400),
+        Resolution(29, {ROUGH: 240}, 64, 2400),
     ),
     3: (
         Resolution(7, {BROAD: 27, LOCAL: 64}, 32, 2400),

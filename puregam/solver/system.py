@@ -11,11 +11,11 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cholesky
+from scipy.linalg.blas import dtrsv
 
-from ..families import Local
-from ..grids import join
-from ..rows import Information, Rows, Source
+from ..grids import Layout, join
+from ..rows import Block, Information, Rows, Source, Sums
 from ..runtime import Floats, Ints
 from .bases import Choice, DenseBasis
 from .terms import Part
@@ -65,74 +65,77 @@ MOST_STRONG_DIRECTIONS = 400
 class Sample:
     "A few of the rows, standing in for all."
 
-    def __init__(self, rows: Rows, seed: int, source: Source | None = None) -> None:
+    def __init__(self, rows: Rows, seed: int, source: Source | None = None, least: int = 4096) -> None:
         "`source` is all the rows, if `rows` are themselves a sample."
         source = source or rows
-        self.rows = rows.sample(min(max(4096, source.n_rows // 96), 16_384), seed)
-        self.is_all = self.rows is source
-        self.weights: Floats = self.rows.weights * (source.total_weight / self.rows.total_weight)
-
-    def local(self, point: Point) -> Local:
-        if len(self.rows.blocks) == 1:
-            return point.local(self.rows.blocks[0])
-        return point.family.local(self.rows.target, self.rows.collect(point.scores))
+        self.rows = rows.sample(min(max(least, source.n_rows // 96), 16_384), seed)
+        self.is_all, self.scale = self.rows is source, source.total_weight / self.rows.total_weight
+        self.larger = partial(Sample, rows, seed, source, 16_384)
 
 
 class Overlaps:
-    "The directions of a system that the prior holds least, at a sample of the rows."
+    "The Hessian at a point, on the directions of a system that the prior holds least, from a sample of the rows."
 
-    def __init__(self, system: System, sample: Sample, information: Information | None, least_shrinkage: float) -> None:
+    def __init__(
+        self,
+        system: System,
+        sample: Sample,
+        point: Point,
+        information: Information | None,
+        least_shrinkage: float,
+        most: int = MOST_STRONG_DIRECTIONS,
+    ) -> None:
         freedom = np.zeros(len(system.shrinkage))
         for part, basis, span in zip(system.parts, system.bases, system.spans, strict=True):
             if isinstance(basis, DenseBasis):
                 freedom[span] = system.shrinkage[span] if part.grid else 1  # an intercept always gets in
         self.strong = freedom > least_shrinkage
         # In single precision, directions that are equally free stay so, and are ranked by their place.
-        self.strong[np.argsort((1 - freedom).astype(np.float32), kind="stable")[MOST_STRONG_DIRECTIONS:]] = False
+        self.strong[np.argsort((1 - freedom).astype(np.float32), kind="stable")[most:]] = False
         self.tables = [
             basis.tables.T[self.strong[span]] if isinstance(basis, DenseBasis) else np.empty((0, len(part.table)))
             for part, basis, span in zip(system.parts, system.bases, system.spans, strict=True)
         ]
-        grids = [part.grid for part, tables in zip(system.parts, self.tables, strict=True) for _ in tables]
-        self._curves = sample.rows.gather(sample.rows.layout(grids), join(self.tables), each=True)
-        self._system, self._sample, self.owners = system, sample, system.owners[self.strong]
-        cuts = np.searchsorted(self.owners, range(len(system.layouts) + 1))
-        self._by_score = list(itertools.starmap(slice, itertools.pairwise(cuts.tolist())))
-
+        self._system, self.owners = system, system.owners[self.strong]
+        layout = sample.rows.layout([part.grid for part in system.parts]).repeat(list(map(len, self.tables)))
+        visit = partial(self._products, layout, join(self.tables), point, None if sample.is_all else information)
+        within, coupling, seen = (sample.scale * sums for sums in sample.rows.total(visit))
         # On all the rows each direction has unit length, but the sample may see too much of it or too little.
-        self.seen = np.ones(len(grids))
-        for score, span in enumerate([] if sample.is_all else self._by_score):
-            weights = (
-                sample.weights if information is None else sample.weights * sample.rows.collect(information)[score]
-            )
-            self.seen[span] = np.einsum("ij,ij,j->i", self._curves[span], self._curves[span], weights)
+        self.seen = np.ones(len(seen)) if sample.is_all else seen
         self.scale: Floats = 1 / np.sqrt(np.maximum(self.seen, 1))
+        scales = np.outer(self.scale, self.scale)
+        self.within_scores, self._coupling = within * scales, coupling * scales if coupling.ndim else 0
 
-    def within_scores(self, local: Local) -> Floats:
-        "The Hessian of the deviance on these directions, less what couples the classes."
-        matrix = np.zeros((len(self.seen), len(self.seen)))
-        for span, diagonal in zip(self._by_score, local.diagonal, strict=True):
-            curves = self._curves[span] * np.sqrt(self._sample.weights * diagonal)
-            matrix[span, span] = curves @ curves.T
-        return matrix * np.outer(self.scale, self.scale)
-
-    def precision(self, local: Local, within: Floats, unseen: Floats) -> Floats:
-        "The penalised Hessian, with what the sample has not seen of each direction taken to overlap nothing."
-        matrix: Floats = within + np.diag(self._system.penalty[self.strong] + unseen + 1e-10 * np.diag(within))
+    def _products(
+        self, layout: Layout, tables: Floats, point: Point, information: Information | None, block: Block
+    ) -> Sums:
+        curves, local, coupling = block.gather(layout, tables, each=True), point.local(block), np.zeros(())
         if local.coupling is not None:
-            coupling = local.coupling * np.sqrt(self._sample.weights)
-            curves = self._curves * coupling[self.owners]
-            matrix -= curves @ curves.T * np.outer(self.scale, self.scale)
+            coupled = curves * (local.coupling * np.sqrt(block.weights))[self.owners]
+            coupling = coupled @ coupled.T
+        within, seen = np.zeros((len(curves), len(curves))), np.empty(len(curves))
+        cuts = np.searchsorted(self.owners, range(len(local.diagonal) + 1)).tolist()
+        for score, span in enumerate(itertools.starmap(slice, itertools.pairwise(cuts))):
+            own, weights = curves[span], block.weights * local.diagonal[score]
+            if information:
+                seen[span] = np.einsum("ij,ij,j->i", own, own, block.weights * information(block)[score])
+            own *= np.sqrt(weights)
+            within[span, span] = own @ own.T
+        return Sums((within, coupling, seen if information else np.diag(within)))
+
+    def precision(self, unseen: Floats) -> Floats:
+        "The penalised Hessian, with what the sample has not seen of each direction taken to overlap nothing."
+        extra = self._system.penalty[self.strong] + unseen + 1e-10 * np.diag(self.within_scores)
+        matrix: Floats = self.within_scores - self._coupling + np.diag(extra)
         return matrix
 
-    def preconditioner(self, local: Local) -> Callable[[Floats], Floats]:
+    def preconditioner(self) -> Callable[[Floats], Floats]:
         "An approximate inverse of the whole system: joint for these directions, and diagonal for the rest."
-        precision = self.precision(local, self.within_scores(local), np.maximum(1 - self.seen, 1e-9))
-        factor = cho_factor(precision, check_finite=False)
+        triangle = cholesky(self.precision(np.maximum(1 - self.seen, 1e-9)).T, overwrite_a=True, check_finite=False)
 
         def apply(gradient: Floats) -> Floats:
             step = self._system.shrinkage * gradient
-            step[self.strong] = cho_solve(factor, gradient[self.strong], check_finite=False)
+            step[self.strong] = dtrsv(triangle, dtrsv(triangle, gradient[self.strong], trans=1))
             return step
 
         return apply

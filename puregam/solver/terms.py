@@ -108,7 +108,6 @@ class TermFit:
         self.menu = Menu(grid, rung, gram, priors)
         self.parts = [Part(grid, score, sign) for score in range(len(working) or 1)]
         self.reweigh(working or [gram])
-        self.may_refine = rung + 1 < len(LADDERS[len(grid)])
         self._skips_values = any(
             not axis.categorical and len(axis.knots) < len(priors.margins[axis.feature].distinct) for axis in grid
         )
@@ -133,7 +132,7 @@ class TermFit:
     @property
     def wants_finer(self) -> bool:
         "Whether the term uses up much of its basis, and the next rung would give it more."
-        if not (self.is_on and self.may_refine):
+        if not self.is_on or self.rung + 1 == len(LADDERS[len(self.grid)]):
             return False
         this, finer = LADDERS[len(self.grid)][self.rung : self.rung + 2]
         if len(finer.menu) == 1 and not self.is_rough:  # that rung has nothing smooth to offer

@@ -69,12 +69,15 @@ class Point:
     def local(self, block: Block) -> Local:
         return self._locals.recall(block, lambda: self.family.local(block.target, self.scores(block)), block.keeps)
 
+    def residual(self, block: Block) -> Floats:
+        return self.local(block).residual
+
     def misfit(self, block: Block) -> Floats:
         return self.family.misfit(block.target, self.scores(block), block.weights)
 
     def slope(self, layouts: Sequence[Layout], block: Block) -> Floats:
         "Each score's residual, summed onto some grids."
-        return _scatter(layouts, self.local(block).residual, block)
+        return _scatter(layouts, self.residual(block), block)
 
     def slope_and_misfit(self, layouts: Sequence[Layout], block: Block) -> Floats:
         return np.concatenate([self.slope(layouts, block), self.misfit(block)])
