@@ -19,7 +19,7 @@ from benchmarks.adapters import ADAPTERS, Task
 from benchmarks.data import TASKS, Fold, folds, published
 from benchmarks.speed import seconds
 
-CAP_SECONDS = 100
+CAP_SECONDS = 150
 MIXED = ["deliveries", "ames", "diamonds", *TASKS]
 LARGE = ["simulated 80,000 × 40", "flights"]
 # The slow peers get the smaller tables only, to keep the run short.

@@ -55,6 +55,7 @@ def make_parser() -> ArgumentParser:
     fit.add_argument("--task", choices=tasks, default="auto", help="by default, text or two values are classes")
     fit.add_argument("--family", choices=families, help="of a regression (default: gaussian)")
     fit.add_argument("--power", type=float, metavar="P", help="of the tweedie family, from 1 to 2 (default: 1.5)")
+    fit.add_argument("--scheduler", metavar="ADDRESS", help="fit a Parquet table on this Dask cluster")
     fit.add_argument("--exposure", metavar="COLUMN", help="predict the target per unit of this column")
     for flag, purpose in [
         ("--categorical", "columns to treat as categories"),

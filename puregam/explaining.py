@@ -6,8 +6,9 @@
 __all__ = ['ModelType', 'AdditiveEstimator', 'AdditiveRegressor', 'AdditiveClassifier']
 
 # %% ../nbs/620_explaining.ipynb #df734d50
+import copy
 from collections.abc import Collection
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from .columns import is_dask
 from .effects import Cuts, coarse_table
 from .families import GAUSSIAN
 from .grids import MAX_ORDER
@@ -57,10 +59,22 @@ class AdditiveEstimator(BaseEstimator, Generic[ModelType]):
 
     def _prepare(self, X: object, y: object, sample_weight: object, offset: object = None) -> tuple[Observations, int]:
         "The checked table, and a seed."
+        return observe(X, y, sample_weight, self._checked_categorical(), self._task, offset), self._draw_seed()
+
+    def _checked_categorical(self) -> Collection[str | int]:
+        "`categorical` as a collection, once the settings that every fit needs have been checked."
         require_whole("order", self.order, 1, MAX_ORDER)
-        categorical = [self.categorical] if isinstance(self.categorical, str | int) else self.categorical
-        data = observe(X, y, sample_weight, () if categorical is None else categorical, self._task, offset)
-        return data, self._draw_seed()
+        if isinstance(self.categorical, str | int):
+            return [self.categorical]
+        return () if self.categorical is None else self.categorical
+
+    def _lazily(self, method: str, X: object, offset: object = None) -> Any:
+        "A method's result for each partition of a Dask DataFrame."
+        from puregam.cluster.frames import predict_lazily
+
+        serial = copy.copy(self)  # Dask shares out the cores, and a later fit must not change the result
+        serial.n_jobs = 1
+        return predict_lazily(getattr(serial, method), X, list(self._model.outcome.classes), offset)
 
     def _draw_seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31 - 1))
@@ -109,6 +123,8 @@ class AdditiveEstimator(BaseEstimator, Generic[ModelType]):
 
     def contributions(self, X: object) -> pd.DataFrame:
         "What each term adds to each row's score, on top of `intercept_`. Over two classes give (class, term) columns."
+        if is_dask(X):
+            return cast("pd.DataFrame", self._lazily("contributions", X))
         model = self._model
         return self._by_term(X, model.evaluate(model.encode(X), each=True, n_jobs=self.n_jobs))
 
@@ -142,7 +158,9 @@ class AdditiveRegressor(RegressorMixin, AdditiveEstimator[ModelType]):
     "An estimator of a number."
 
     def predict(self, X: object, offset: object = None) -> Floats:
-        "The expected target of each row. Columns are matched by name."
+        "The expected target of each row. Columns are matched by name. A Dask DataFrame gives a Dask Series."
+        if is_dask(X):
+            return cast("Floats", self._lazily("predict", X, offset))
         return self._model.predict(X, offset, self.n_jobs)
 
     def score(self, X: object, y: object, sample_weight: object = None, offset: object = None) -> float:
@@ -164,15 +182,21 @@ class AdditiveClassifier(ClassifierMixin, AdditiveEstimator[ModelType]):
 
     def decision_function(self, X: object, offset: object = None) -> Floats:
         "Each row's log-odds of the second class. With more classes, a column of scores for each, that sum to zero."
+        if is_dask(X):
+            return cast("Floats", self._lazily("decision_function", X, offset))
         scores = self._model.scores(self._model.encode(X), offset, self.n_jobs)
         return scores[0] if len(scores) == 1 else scores.T
 
     def predict_proba(self, X: object, offset: object = None) -> Floats:
         "Each row's probability of each of `classes_`."
+        if is_dask(X):
+            return cast("Floats", self._lazily("predict_proba", X, offset))
         return self._model.predict(X, offset, self.n_jobs)
 
     def predict(self, X: object, offset: object = None) -> np.ndarray:
         "The most probable class of each row."
+        if is_dask(X):
+            return cast("np.ndarray", self._lazily("predict", X, offset))
         return np.asarray(self.classes_[self.predict_proba(X, offset).argmax(axis=1)])
 
     def score(self, X: object, y: object, sample_weight: object = None, offset: object = None) -> float:

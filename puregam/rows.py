@@ -133,6 +133,7 @@ class Rows(Source):
         workers: Workers,
         offset: Floats | None = None,  # (scores, rows)
         atlas: Atlas | None = None,
+        keeps: bool = True,  # whether a small table's blocks should keep their positions
     ) -> None:
         super().__init__(len(target), float(weights.sum()), workers, atlas)
         self.values, self.target, self.weights = values, target, weights
@@ -140,7 +141,7 @@ class Rows(Source):
         spans = row_blocks(len(target), len(values))
         self.blocks = [Block(values, target, weights, self.offset, span) for span in spans]
         for block in self.blocks:
-            block.keeps = len(target) <= MOST_KEPT_ROWS
+            block.keeps = keeps and len(target) <= MOST_KEPT_ROWS
 
     def _visit(self, visit: Callable[[Block], Total], block: Block) -> Total:
         found = visit(block)

@@ -18,7 +18,7 @@ import numpy as np
 from .columns import find_column
 from .families import GAUSSIAN, Family, Tweedie
 from .grids import MAX_ORDER
-from .observations import Observations
+from .observations import Heading
 from .solver.fitting import Plan
 from .solver.screening import Features
 
@@ -57,7 +57,7 @@ def _check_count(count: int) -> int:
     return count
 
 
-def _listed_terms(listed: Iterable[object], data: Observations, monotone: Collection[int]) -> list[Features]:
+def _listed_terms(listed: Iterable[object], data: Heading, monotone: Collection[int]) -> list[Features]:
     names, terms = [column.name for column in data.columns], set()
     for entry in listed:
         if isinstance(entry, str) or not isinstance(entry, Collection):
@@ -78,7 +78,7 @@ def _listed_terms(listed: Iterable[object], data: Observations, monotone: Collec
     return sorted(terms, key=lambda features: (len(features), features))
 
 
-def plan_interactions(interactions: object, order: int, data: Observations, monotone: Collection[int] = ()) -> Plan:
+def plan_interactions(interactions: object, order: int, data: Heading, monotone: Collection[int] = ()) -> Plan:
     "The `interactions` setting, as the solver takes it."
     if _is_whole(interactions):
         return _check_count(int(interactions)) or []
@@ -108,7 +108,7 @@ def choose_family(name: object, power: float | None) -> Family:
     return Tweedie(float(power))
 
 
-def plan_monotone(monotone: object, data: Observations) -> dict[int, int]:
+def plan_monotone(monotone: object, data: Heading) -> dict[int, int]:
     "The `monotone` setting, as a sign for each such feature. A sign of 0 leaves a feature free."
     if not isinstance(monotone, Mapping | None):
         raise TypeError(f"`monotone` must map names to +1 or -1, such as {{'age': 1}}, not {monotone!r}.")

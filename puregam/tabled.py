@@ -9,23 +9,25 @@ __all__ = ['ConcurvityWarning', 'Pruned', 'Purification', 'TableEstimator']
 import copy
 import json
 import warnings
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, get_args
 
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
+from .columns import is_dask
 from .effects import Cuts, effect_table, errors_of
 from .explaining import AdditiveEstimator
 from .exports.sql import render_sql
 from .intervals import Target, TermErrors, prediction_interval
 from .model import AdditiveModel
+from .observations import Observations, observe
 from .pruning import prune
 from .runtime import Floats, Verbosity
 from .saving import PathLike, write_atomically, write_model
 from .settings import plan_interactions, plan_monotone, require_choice, require_number, require_whole
-from .solver.fitting import fit_model
+from .solver.fitting import Elsewhere, fit_model
 from .summary import Summary, cautions, summarise
 
 if TYPE_CHECKING:
@@ -72,13 +74,16 @@ class TableEstimator(AdditiveEstimator[AdditiveModel]):
 
     def fit(
         self,
-        X: object,  # a DataFrame, a polars or pyarrow table, an array, or a list of rows
+        X: object,  # a pandas, polars, pyarrow or Dask table, an array, or a list of rows
         y: object,  # one number, or one label, for each row
         sample_weight: object = None,  # 0 drops a row, and 2 is the same as repeating it
         offset: object = None,  # a known part of each row's score, such as the logarithm of its exposure
     ) -> Self:
         "Choose the terms and fit them."
-        data, seed = self._prepare(X, y, sample_weight, offset)
+        read: Callable[..., Observations | Elsewhere] = observe
+        if is_dask(X):
+            from puregam.cluster.census import observe_partitions as read
+        data, seed = read(X, y, sample_weight, self._checked_categorical(), self._task, offset), self._draw_seed()
         signs = plan_monotone(self.monotone, data)
         plan = plan_interactions(self.interactions, self.order, data, signs)
         self.model_ = fit_model(data, self.order, plan, self.n_jobs, seed, self.verbose, signs)

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..axes import Margin
+from ..axes import Axis, Margin
 from ..grids import Grid, shape_of
 from ..kernels import Kernel
 
@@ -37,15 +37,19 @@ class Resolution:
     menu: dict[Kernel, int]  # the kernels to choose from, and the number of factors kept for each
     levels: int = sys.maxsize  # on each categorical axis, at most
     cells: int = sys.maxsize  # the rarest levels give way to keep the table within this size
+    spared: int = 0  # a number with no more values than this keeps them all, and so is exactly pure
 
     @property
     def rank(self) -> int:
         return max(self.menu.values())
 
+    def _numbers(self, margin: Margin) -> Axis:
+        return margin.axis(self.spared if len(margin.distinct) <= self.spared else self.knots)
+
     def grid(self, margins: Sequence[Margin]) -> Grid:
         levels = self.levels
         while True:
-            grid = tuple(margin.axis(levels if margin.categorical else self.knots) for margin in margins)
+            grid = tuple(margin.axis(levels) if margin.categorical else self._numbers(margin) for margin in margins)
             if levels <= 2 or math.prod(shape_of(grid)) <= self.cells:
                 return grid
             levels = min(levels, max(shape_of(grid))) - 1
@@ -58,8 +62,8 @@ LADDERS = {
         Resolution(449, {ROUGH: 449}),
     ),
     2: (
-        Resolution(13, {BROAD: 16, LOCAL: 40}, 64, 2400),
-        Resolution(21, {BROAD: 48, LOCAL: 100}, 64, 2400),
+        Resolution(13, {BROAD: 16, LOCAL: 40}, 64, 2400, spared=24),
+        Resolution(21, {BROAD: 48, LOCAL: 100}, 64, 2400, spared=24),
         Resolution(29, {ROUGH: 240}, 64, 2400),
     ),
     3: (
