@@ -27,7 +27,7 @@ website:
       - section: Theory
         contents: "0*.ipynb"
       - section: How-to
-        contents: [920_how_to_explain.ipynb, 925_how_to_deploy.ipynb, 950_inputs.ipynb, 990_developing.ipynb]
+        contents: [920_how_to_explain.ipynb, 925_how_to_deploy.ipynb, 930_how_to_scale.ipynb, 950_inputs.ipynb, 990_developing.ipynb]
       - 940_case_study.ipynb
       - section: Results
         contents: [960_results.ipynb, 970_experiments.ipynb, 975_neural_results.ipynb]
@@ -47,5 +47,5 @@ website:
             contents: "1*.ipynb"
           - section: Pure terms
             contents: "2*.ipynb"
-          - section: The solver
+          - section: The solver, and Dask
             contents: "3*.ipynb"

@@ -12,7 +12,7 @@ import xgboost
 from cpuinfo import get_cpu_info
 from joblib import cpu_count
 
-from benchmarks import bands, experiments, kernel, neural, peers, quality, scaling, speed
+from benchmarks import bands, experiments, kernel, large, neural, peers, quality, scaling, speed
 from benchmarks.targets import check
 from puregam import ConcurvityWarning
 from puregam.saving import write_atomically
@@ -29,6 +29,8 @@ PARTS = {
         peers.t_boost,
         peers.other_gams,
         speed.against_xgboost,
+        large.long_tables,
+        large.cluster,
         speed.start_up,
         speed.every_call,
         speed.reports,
@@ -52,7 +54,7 @@ PARTS = {
 def describe_machine() -> str:
     libraries = ", ".join(
         f"{name} {version(name)}"
-        for name in ("numpy", "numba", "torch", "interpret-core", "t-boost", "pygam", "imodels")
+        for name in ("numpy", "numba", "torch", "dask", "interpret-core", "t-boost", "pygam", "imodels")
     )
     hardware = f"{cpu_count()} cores of {get_cpu_info()['brand_raw']}, {platform.system()}"
     return f"{hardware}; Python {platform.python_version()}, {libraries}, xgboost {xgboost.__version__}"

@@ -1,4 +1,4 @@
-"""How a fit's time and memory grow with ten times the rows, columns, levels and classes."""
+"""How a fit's time and memory grow with ten times the columns, levels and classes."""
 
 import tracemalloc
 from functools import partial
@@ -31,6 +31,6 @@ def _measure(rows: int, columns: int, levels: int, classes: int) -> dict[str, fl
 def scaling(folder: Path) -> pd.DataFrame:
     """The simulated sines with a postcode. Memory is what the fit allocates, on top of its input."""
     _measure(2_000, 20, 10, 0)
-    changes = [{}, {"rows": 500_000}, {"columns": 200}, {"levels": 10_000}]
+    changes = [{}, {"columns": 200}, {"levels": 10_000}]
     changes += [{"rows": 10_000, "classes": count} for count in (3, 30)]
     return pd.DataFrame(USUAL | change | _measure(**USUAL | change) for change in changes)

@@ -29,7 +29,8 @@ def seconds(call: Callable[[], object], repeats: int = 1) -> float:
     return float(np.median(times))
 
 
-def _warm_model() -> PureGAMRegressor:
+def warm_model() -> PureGAMRegressor:
+    """A model whose code has been loaded by a small fit."""
     X, _, y = sines(2000)
     return PureGAMRegressor(verbose=False).fit(X, y)
 
@@ -40,7 +41,7 @@ def against_xgboost(folder: Path) -> pd.DataFrame:
     for n_rows in (100_000, 1_000_000):
         X, truth, y = sines(n_rows)
         record: dict[str, object] = {"rows": n_rows}
-        for label, model in [("puregam", _warm_model()), ("XGBoost", XGBRegressor(n_jobs=cpu_count()))]:
+        for label, model in [("puregam", warm_model()), ("XGBoost", XGBRegressor(n_jobs=cpu_count()))]:
             record[f"{label} seconds"] = seconds(partial(model.fit, X, y), 3)
             record[f"{label} RMS from truth"] = np.sqrt(np.mean((model.predict(X) - truth) ** 2))
         records.append(record)
@@ -63,7 +64,7 @@ def start_up(folder: Path) -> pd.DataFrame:
 
 def _time_calls(n_rows: int, n_features: int, scratch: Path) -> dict[str, float]:
     X, _, y = sines(n_rows, n_features)
-    model, data, saved = _warm_model(), str(scratch / "data.csv"), str(scratch / "model.json")
+    model, data, saved = warm_model(), str(scratch / "data.csv"), str(scratch / "model.json")
     X.assign(y=y).to_csv(data, index=False, float_format="%.6g")
     return {
         "fit": seconds(partial(model.fit, X, y)),
@@ -93,7 +94,7 @@ def reports(folder: Path) -> pd.DataFrame:
     records = []
     with tempfile.TemporaryDirectory() as scratch:
         page, saved = Path(scratch) / "report.html", Path(scratch) / "model.json"
-        _warm_model().report(page, top=1)
+        warm_model().report(page, top=1)
         for name in ("ames", "deliveries", "california_raw"):
             fold, model = next(folds(name, folder)), PureGAMRegressor(verbose=False)
             times = {"fit seconds": seconds(partial(model.fit, fold.X, fold.y))}

@@ -34,6 +34,28 @@ def _targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
         yield "Raw California RMSE, worst fold", errors["california_raw"].max(), "≤", 0.5
         yield "Ames RMSE/range, first fold", errors["ames"].iloc[0], "≤", 0.032
         yield "Kinematics RMSE/range at order 3, first fold", errors["kinematics"].iloc[0], "≤", 0.082
+
+
+def _large_targets(tables: Mapping[str, pd.DataFrame]) -> Iterator[Target]:
+    if "long_tables" in tables:
+        long = tables["long_tables"].set_index("rows")
+        yield "RMS from the truth, a million rows", long["RMS from truth"][10**6], "≤", 0.1
+        yield "Memory added over the input's size, a million rows", (long["MB more"] / long["MB in"])[10**6], "≤", 2
+        yield "Time for ten times the rows, worst step", (long["seconds"] / long["seconds"].shift()).max(), "≤", 11
+    if "cluster" in tables:
+        runs = tables["cluster"]
+        yield (
+            "Dask fit's gap from the local fit over the spread, worst row",
+            runs["largest gap over spread"].max(),
+            "≤",
+            0.01,
+        )
+        yield (
+            "Largest Dask table over the workers' memory",
+            (runs["MB of data"] / runs["MB of all workers"]).max(),
+            "≥",
+            1,
+        )
     if "against_xgboost" in tables:
         times = tables["against_xgboost"]
         speed = (times["XGBoost seconds"] / times["puregam seconds"]).iloc[-1]
@@ -121,6 +143,7 @@ def check(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     for name, value, relation, bound in [
         *_targets(tables),
         *_peer_targets(tables),
+        *_large_targets(tables),
         *_band_targets(tables),
         *_paper_targets(tables),
         *_neural_targets(tables),

@@ -150,7 +150,7 @@ class AdditiveEstimator(BaseEstimator, Generic[ModelType]):
             raise ValueError("X has no rows to measure pureness on.")
         weights = as_weights(sample_weight, len(rows))
         if density is None:
-            return measure_pureness(model, model.encode_matched(rows), weights)
+            return measure_pureness(model, model.encode_matched(rows), weights, self.n_jobs)
         return measure_true_pureness(model, rows, weights, density)
 
 # %% ../nbs/620_explaining.ipynb #8403e685

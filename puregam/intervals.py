@@ -17,7 +17,7 @@ from .axes import Axis, Ruler
 from .families import GAUSSIAN, Tweedie
 from .grids import Layout, features_of, interpolate, join, locate_cells, number_axes
 from .model import AdditiveModel, Doubt, Term
-from .runtime import Floats, Ints, Singles, row_blocks
+from .runtime import Floats, Ints, Singles, Workers, row_blocks, serial_blas
 
 # %% ../nbs/420_intervals.ipynb #f603f3ad
 NO_POSTERIOR = "This model has no standard errors: it was purified, or saved in format 1. Fit it again for those."
@@ -31,8 +31,10 @@ def _variance(
     mix: Floats,  # each score's share of what it is measured from
 ) -> Floats:
     singles = curves.astype(np.float32)
-    loadings = np.array([root[owners == score].T @ singles[owners == score] for score in range(len(rests))])
-    if len(rests) > 1:
+    if len(rests) == 1:
+        loadings = (root.T @ singles)[None]
+    else:
+        loadings = np.array([root[owners == score].T @ singles[owners == score] for score in range(len(rests))])
         loadings = loadings - np.einsum("sdr,sr->dr", loadings, np.broadcast_to(mix, rests.shape))
         rests = np.maximum(rests * (1 - 2 * mix) + (mix**2 * rests).sum(axis=0), 0)
     variance: Floats = np.einsum("sdr,sdr->sr", loadings, loadings) + rests
@@ -51,6 +53,7 @@ class TermErrors:
     def __init__(self, model: AdditiveModel) -> None:
         self._model, self._unit = model, model.training.doubt or 1.0
         self._rests = {features_of(term.grid): _doubt(term).rest.astype(np.float64) for term in model.terms}
+        self._roots: dict[Term, Singles] = {}
         grids = {features_of(term.grid): term.grid for term in model.terms}
         for term in model.terms:
             squares = term.shares * (term.effects / self._unit) ** 2
@@ -67,30 +70,35 @@ class TermErrors:
     def at(self, term: Term, positions: Floats) -> Floats:
         "(scores, rows): a term's standard errors, at positions on its own axes."
         doubt = _doubt(term)
-        root = np.linalg.qr(doubt.root.T).R.T if len(doubt.root) else doubt.root  # the same products, narrower
+        if (root := self._roots.get(term)) is None:  # the same products, narrower
+            root = self._roots[term] = np.linalg.qr(doubt.root.T).R.T if len(doubt.root) else doubt.root
         curves = interpolate(doubt.directions, term.grid, positions)
         rests = interpolate(self._rests[features_of(term.grid)], term.grid, positions)
         errors = self._unit * np.sqrt(_variance(curves, doubt.owners, root, rests, np.array(1 / len(rests))))
         return np.where((positions < 0).any(axis=0), max(term.spread, term.amplitude), errors)
 
-    def of_rows(self, values: Sequence[Floats]) -> Floats:
+    def of_rows(self, values: Sequence[Floats], n_jobs: int | None = 1) -> Floats:
         "The errors of all the terms at encoded rows, shaped like the model's `evaluate` with `each`."
         terms, n_rows = self._model.terms, len(values[0])
         out = np.empty((len(self._model.intercepts), len(terms), n_rows))
         lines: dict[Axis, int] = {}
         number_axes([term.grid for term in terms], lines)
         ruler = Ruler(lines)
-        for block in row_blocks(n_rows):
+
+        def fill(block: slice) -> None:
             positions = ruler.locate(values, block)
             for place, term in enumerate(terms):
                 out[:, place, block] = self.at(term, positions[[lines[axis] for axis in term.grid]])
+
+        with serial_blas(), Workers(n_jobs) as workers:
+            workers.map(fill, row_blocks(n_rows))
         return out.reshape(out.shape[0] * out.shape[1], n_rows)
 
 # %% ../nbs/420_intervals.ipynb #fb0fd828
-NUMBERS_AT_ONCE = 1 << 21
+NUMBERS_AT_ONCE = 1 << 20
 
 
-def score_errors(model: AdditiveModel, values: Sequence[Floats], mix: Floats) -> Floats:
+def score_errors(model: AdditiveModel, values: Sequence[Floats], mix: Floats, n_jobs: int | None = 1) -> Floats:
     "(scores, rows): the standard error of each whole score or, with several, of its gap from a `mix` of them."
     if model.intercept_root is None:
         raise ValueError(NO_POSTERIOR)
@@ -98,11 +106,8 @@ def score_errors(model: AdditiveModel, values: Sequence[Floats], mix: Floats) ->
     n_scores = len(model.intercepts)
     lines: dict[Axis, int] = {}
     axes, plain, ruler = number_axes(grids, lines), Layout(grids, lines), Ruler(lines)
-    repeated = [grid for grid, doubt in zip(grids, doubts, strict=True) for _ in doubt.owners]
-    layout, directions = (
-        Layout([()] * n_scores + repeated, lines),
-        join([np.ones(n_scores), *(d.directions for d in doubts)]),
-    )
+    layout = Layout([(), *grids], lines).repeat([n_scores, *(len(doubt.owners) for doubt in doubts)])
+    directions = join([np.ones(n_scores), *(doubt.directions for doubt in doubts)])
     owners = np.concatenate([np.arange(n_scores), *(doubt.owners for doubt in doubts)])
     root = np.vstack([model.intercept_root, *(doubt.root for doubt in doubts)])
     rest_tables = [join(doubt.rest[score] for doubt in doubts) for score in range(n_scores)]
@@ -110,7 +115,8 @@ def score_errors(model: AdditiveModel, values: Sequence[Floats], mix: Floats) ->
     guesses = [(max(term.spread, term.amplitude) / unit) ** 2 for term in model.terms]
 
     out, size = np.empty((n_scores, len(values[0]))), max(1, NUMBERS_AT_ONCE // (n_scores * root.shape[1] + len(axes)))
-    for first in range(0, out.shape[1], size):
+
+    def fill(first: int) -> None:
         block = slice(first, min(first + size, out.shape[1]))
         positions = ruler.locate(values, block)
         rests = np.vstack([plain.gather(positions, tables) for tables in rest_tables])
@@ -118,6 +124,9 @@ def score_errors(model: AdditiveModel, values: Sequence[Floats], mix: Floats) ->
             for grid, guess in zip(grids, guesses, strict=True):
                 rests += guess * is_off[[lines[axis] for axis in grid]].any(axis=0)
         out[:, block] = _variance(layout.gather(positions, directions, each=True), owners, root, rests, mix[:, block])
+
+    with serial_blas(), Workers(n_jobs) as workers:
+        workers.map(fill, range(0, out.shape[1], size))
     return unit * np.sqrt(out)
 
 # %% ../nbs/420_intervals.ipynb #cdd035eb
@@ -135,12 +144,17 @@ Target = Literal["mean", "observation"]
 
 
 def prediction_interval(
-    model: AdditiveModel, values: Sequence[Floats], level: float, kind: Target, offset: object = None
+    model: AdditiveModel,
+    values: Sequence[Floats],
+    level: float,
+    kind: Target,
+    offset: object = None,
+    n_jobs: int | None = 1,
 ) -> Floats:
     "(rows, 2), or (rows, classes, 2) for more than two classes."
-    family, scores, noise = model.outcome.family, model.scores(values, offset), model.training.noise
+    family, scores, noise = model.outcome.family, model.scores(values, offset, n_jobs), model.training.noise
     chances, means = np.array([1 - level, 1 + level]) / 2, family.mean(scores)
-    errors, reach = score_errors(model, values, means)[..., None], stats.norm.ppf(chances)
+    errors, reach = score_errors(model, values, means, n_jobs)[..., None], stats.norm.ppf(chances)
     if kind == "observation":
         if isinstance(family, Tweedie):
             return _observation_quantiles(chances, means[0, :, None], errors[0], family, noise**2)

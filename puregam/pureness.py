@@ -7,7 +7,9 @@ __all__ = ['BANDWIDTH', 'MOST_ROWS_FOR_DENSITY', 'conditional_mean', 'measure_pu
            'measure_true_pureness']
 
 # %% ../nbs/415_pureness.ipynb #0a7a0d7f
+import itertools
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
@@ -17,7 +19,7 @@ import pandas as pd
 from .axes import Axis
 from .grids import Grid, Layout
 from .model import Component, Model
-from .runtime import Floats, serial_blas
+from .runtime import Floats, Workers, serial_blas
 from .transform import Gaussianiser
 
 # %% ../nbs/415_pureness.ipynb #0f08dc4e
@@ -81,29 +83,38 @@ def _tabulate(model: Model[Component], scores: Iterable[float]) -> pd.DataFrame:
 _STEPS = {1: 0.01, 2: 0.05, 3: 0.15, 4: 0.3}  # by the number of features given, so that the grid stays small
 
 
-def measure_pureness(model: Model[Component], values: list[Floats], weights: Floats) -> pd.DataFrame:
+def measure_pureness(
+    model: Model[Component], values: list[Floats], weights: Floats, n_jobs: int | None = 1
+) -> pd.DataFrame:
     "log(pure) for each term and each axis that is averaged out. It is NaN for a term that is zero on these rows."
-    transformed: dict[int, Floats] = {}
+
+    def key(axis: Axis, grid: Grid) -> tuple[Axis | int, int]:
+        return axis if axis.categorical else axis.feature, len(grid) - 1
+
+    wanted: dict[int, dict[tuple[Axis | int, int], Axis]] = defaultdict(dict)
+    for grid in (term.grid for term in model.terms if len(term.grid) > 1):
+        for axis in grid:
+            wanted[axis.feature][key(axis, grid)] = axis
     sides: dict[tuple[Axis | int, int], _Neighbours] = {}
 
-    def side(axis: Axis, n_given: int) -> _Neighbours:
-        key = (axis if axis.categorical else axis.feature, n_given)
-        if axis.feature not in transformed:
-            column = values[axis.feature]
-            transformed[axis.feature] = column if axis.categorical else Gaussianiser(column)(column)
-        if key not in sides:
-            sides[key] = _Neighbours(axis, transformed[axis.feature], _STEPS[n_given])
-        return sides[key]
+    def find_sides(feature: int) -> None:
+        column = values[feature]
+        column = column if model.columns[feature].kind == "category" else Gaussianiser(column)(column)
+        sides.update({own: _Neighbours(axis, column, _STEPS[own[1]]) for own, axis in wanted[feature].items()})
 
-    def score(grid: Grid, averaged: Axis, effects: Floats) -> float:
-        given = [side(axis, len(grid) - 1) for axis in grid if axis is not averaged]
-        means = np.array([conditional_mean(effect, weights, given) for effect in effects])
-        return _log_ratio(float(np.sum(means**2 @ weights)), float(np.sum(effects**2 @ weights)))
+    def score(place: int) -> list[float]:
+        grid, effects, scores = model.terms[place].grid, _unit(each[:, place]), []
+        whole = float(np.sum(effects**2 @ weights))
+        for averaged in grid:
+            given = [sides[key(axis, grid)] for axis in grid if axis is not averaged]
+            means = np.array([conditional_mean(effect, weights, given) for effect in effects])
+            scores.append(_log_ratio(float(np.sum(means**2 @ weights)), whole))
+        return scores
 
-    with serial_blas():
-        each = model.evaluate(values, each=True).reshape(len(model.intercepts), len(model.terms), len(weights))
-        terms = zip(model.terms, map(_unit, each.swapaxes(0, 1)), strict=True)
-        return _tabulate(model, [score(term.grid, axis, effects) for term, effects in terms for axis in term.grid])
+    with serial_blas(), Workers(n_jobs) as workers:
+        each = model.evaluate(values, True, n_jobs).reshape(len(model.intercepts), len(model.terms), len(weights))
+        workers.map(find_sides, wanted)
+        return _tabulate(model, itertools.chain.from_iterable(workers.map(score, range(len(model.terms)))))
 
 # %% ../nbs/415_pureness.ipynb #7be49481
 class Density(Protocol):

@@ -106,7 +106,7 @@ class TableEstimator(AdditiveEstimator[AdditiveModel]):
 
     def contribution_errors(self, X: object) -> pd.DataFrame:
         "The standard error of each of `contributions`."
-        return self._by_term(X, TermErrors(self._model).of_rows(self._model.encode(X)))
+        return self._by_term(X, TermErrors(self._model).of_rows(self._model.encode(X), self.n_jobs))
 
     def predict_interval(
         self,
@@ -118,7 +118,7 @@ class TableEstimator(AdditiveEstimator[AdditiveModel]):
         "A lower and an upper bound for each row."
         require_number("level", level, 1e-9, 1)
         require_choice("kind", kind, get_args(Target))
-        return prediction_interval(self._model, self._model.encode(X), level, kind, offset)
+        return prediction_interval(self._model, self._model.encode(X), level, kind, offset, self.n_jobs)
 
     def prune(
         self,

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..axes import root_mean_square
 from ..grams import Gram
-from ..grids import Grid
+from ..grids import Grid, join
 from ..kernels import Priors
 from ..projection import pure_directions
 from ..rows import Information, Rows
@@ -73,10 +73,12 @@ def _sketch(terms: Sequence[Features], rows: Rows, priors: Priors) -> Singles:
     "Each term's three leading prior factors at the rows."
     curves = np.zeros((len(terms), _SKETCHES, rows.n_rows), np.float32)
     grids = [SCREENING[2].grid([priors.margins[feature] for feature in features]) for features in terms]
-    rows.gather(layout := rows.layout(grids), np.zeros(layout.starts[-1]))  # locates the rows on all at once
-    for own, grid in zip(curves, grids, strict=True):
-        tables = priors.leading(grid, BENDY, _SKETCHES).T
-        own[: len(tables)] = rows.gather(rows.layout([grid] * len(tables)), tables.ravel(), each=True)
+    for first in range(0, len(grids), 32):
+        tables = [priors.leading(grid, BENDY, _SKETCHES).T for grid in grids[first : first + 32]]
+        counts = list(map(len, tables))
+        is_used = np.arange(_SKETCHES) < np.array(counts)[:, None]
+        layout = rows.layout(grids[first : first + 32]).repeat(counts)
+        curves[first : first + 32][is_used] = rows.gather(layout, join(tables), each=True)
     return curves.reshape(-1, rows.n_rows)
 
 
