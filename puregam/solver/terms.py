@@ -34,7 +34,7 @@ class Part:
     def __init__(self, grid: Grid, score: int, sign: int = 0) -> None:
         self.grid, self.score, self.sign = grid, score, sign
         self.table = np.zeros(math.prod(shape_of(grid)))
-        self.unrest = 1.0  # the noise where its directions lie, over the noise on all the rows
+        self.unrest = 1.0  # the noise that it is judged by, over the noise on all the rows
         self.free: Choice | None = None  # what the evidence chose
         self.choice: Choice | None = None  # the same, less what a monotone constraint forbids
 
@@ -51,7 +51,7 @@ class Part:
         if self.bases:
             basis = self.free.basis if self.free else self.bases[0]
             reach = basis.cell_variances(self.free.shrinkage if self.free else basis.spectrum.shrinkage(MODEST)[0])
-            self.unrest = max(float(reach @ squares / (reach @ self.gram.cell_weights)), LEAST_UNREST)
+            self.unrest = max(float(reach @ squares / (reach @ self.gram.cell_weights)), LEAST_UNREST) ** 0.5
 
     def choose(self, residual_sums: Floats, noise: float) -> None:
         "Choose the kernel and amplitude with the most evidence, given what the other terms leave unexplained."
