@@ -14,6 +14,7 @@ from typing import Any
 
 import dask
 import numpy as np
+import pyarrow as pa
 from dask.delayed import Delayed, delayed
 from distributed import get_client
 from distributed.system import MEMORY_LIMIT
@@ -32,6 +33,7 @@ def apply(function: Callable[..., object], parts: Sequence[Delayed], *columns: S
 
 
 def _call(sent: list[Callable[..., object]], *items: object) -> object:
+    pa.default_memory_pool().release_unused()  # what reading left behind would count against a worker's limit
     with serial_blas():
         return sent[0](*items)
 

@@ -256,6 +256,8 @@ class Learner:
 
     def move_to(self, source: Source) -> None:
         "Rebuild every term, pure on all the rows, starting from the present tables."
+        for block in self.rows.blocks:
+            block.forget()  # most of their positions were for terms that the search only tried
         self._use(source)
         self._stand_at_tables()
         self._reweigh([])
