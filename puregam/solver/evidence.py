@@ -52,7 +52,7 @@ EASING = 0.15
 
 
 @compiled
-def _learn(variances: Floats, squares: Floats, shrinkage: Floats) -> tuple[float, int]:
+def _learn(variances: Floats, squares: Floats, unrest: float, shrinkage: Floats) -> tuple[float, int]:
     rewards, charges = np.zeros((len(variances), len(AMPLITUDES))), np.zeros((len(variances), len(AMPLITUDES)))
     weigh(variances, squares, rewards, charges)
     most, likeliest, most_eased, total = -np.inf, 0, -np.inf, 0.0
@@ -61,7 +61,7 @@ def _learn(variances: Floats, squares: Floats, shrinkage: Floats) -> tuple[float
             evidence = (rewards[tilt, at] - charges[tilt, at]) / 2
             if evidence > most + 1e-6:
                 most, likeliest = evidence, tilt
-            rewards[tilt, at] = evidence + EASING * charges[tilt, at] / 2
+            rewards[tilt, at] = (rewards[tilt, at] / unrest - (1 - EASING) * charges[tilt, at]) / 2
             most_eased = max(most_eased, rewards[tilt, at])
     for tilt in range(len(variances)):
         for at in range(len(AMPLITUDES)):
@@ -88,10 +88,10 @@ class Spectrum:
         signal_to_noise: Floats = amplitudes[:, None] * self._variances[0]
         return signal_to_noise / (1 + signal_to_noise)
 
-    def learn(self, scores: Floats, noise: float) -> tuple[Floats, float, float]:
-        "The mean shrinkage, the most evidence, and the tilt that has it."
+    def learn(self, scores: Floats, noise: float, unrest: float = 1.0) -> tuple[Floats, float, float]:
+        "The mean shrinkage if the noise were `unrest` times as large, the most evidence, and the tilt that has it."
         shrinkage = np.zeros(len(scores))
-        evidence, likeliest = _learn(self._variances, scores[None] ** 2 / noise, shrinkage)
+        evidence, likeliest = _learn(self._variances, scores[None] ** 2 / noise, unrest, shrinkage)
         return shrinkage, evidence, self._tilts[likeliest]
 
 # %% ../../nbs/305_evidence.ipynb #a0363469

@@ -34,7 +34,7 @@ class Part:
     def __init__(self, grid: Grid, score: int, sign: int = 0) -> None:
         self.grid, self.score, self.sign = grid, score, sign
         self.table = np.zeros(math.prod(shape_of(grid)))
-        self.unrest = 1.0  # the noise that it is judged by, over the noise on all the rows
+        self.unrest = 1.0  # the noise that it is shrunk by, over the noise on all the rows
         self.free: Choice | None = None  # what the evidence chose
         self.choice: Choice | None = None  # the same, less what a monotone constraint forbids
 
@@ -58,7 +58,7 @@ class Part:
         unexplained, most = residual_sums + self.sums(), 0.0
         self.free = None
         for basis in self.bases:
-            shrinkage, evidence, tilt = basis.spectrum.learn(basis.reduce(unexplained), noise * self.unrest)
+            shrinkage, evidence, tilt = basis.spectrum.learn(basis.reduce(unexplained), noise, self.unrest)
             if evidence > most * (1 + 1e-9) + 1e-6:  # a tie goes to the smoother kernel
                 self.free = Choice(basis, shrinkage, most := evidence, tilt)
         self.constrain(residual_sums)
