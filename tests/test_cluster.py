@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
-from tables import FAMILIES, assert_pure, draw, fit, means, rmse, shop
+from tables import FAMILIES, assert_pure, draw, fit, means, shop
 
 from puregam import commands, load
 from puregam.cli import main
@@ -100,7 +100,16 @@ def test_copies_in_a_coarse_table_count_as_they_do_locally():
     frame = dd.from_pandas(table, npartitions=5)
     local, spread = (fit(each[list(X)], each["y"], family="binary") for each in (table, frame))
     assert_allclose([spread.model_.training.observations, local.model_.training.observations], 20_000)
-    assert rmse(means(spread, table), means(local, table)) < 0.01 * table["y"].std()
+    assert_allclose(means(spread, table), means(local, table), atol=1e-6)
+
+
+@pytest.mark.usefixtures("client", "small_sample")
+def test_accidental_copies_in_other_partitions_are_not_evidence():
+    table = table_of().drop(columns="key")
+    table = pd.concat([table, table[-2500:]], ignore_index=True)
+    local, spread = fit_table(table), fit_table(dd.from_pandas(table, npartitions=8))
+    assert (spread.model_.training.rows, round(spread.model_.training.observations)) == (7500, 5000)
+    assert_allclose(spread.predict(table, 0), local.predict(table, 0), atol=1e-5)
 
 
 def _die_once(part, flag, passes, partition_info=None):

@@ -61,6 +61,7 @@ def fit_model(
         begin("Main effects")
         rows, standard = _open(data, workers)
         some = rows.sample(MOST_KEPT_ROWS, seed)
+        rows = some if some.n_rows == rows.n_rows else rows
         priors = Priors(measure_margins(data.columns, rows, some))
         learner = Learner(some, priors, seed, lambda: bar.update(0), data.outcome.family, signs)
         learner.add({(feature,): 0 for feature in data.varying})
