@@ -21,9 +21,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-import pandas as pd
-
 import puregam
 from .axes import root_mean_square
 from .columns import Kind

@@ -15,7 +15,7 @@ from ..families import GAUSSIAN, Family
 from ..grids import Grid, join, resample
 from ..kernels import Priors
 from ..rows import Rows, Source
-from ..runtime import Floats, Workers
+from ..runtime import Floats
 from .bases import DenseBasis
 from .evidence import evidence_needed, ridge
 from .joint import Solution, solve_jointly

@@ -6,7 +6,6 @@
 __all__ = ['Features', 'Screen', 'tame', 'shortlist']
 
 # %% ../../nbs/345_screening.ipynb #33a7e5bb
-import itertools
 from collections import Counter
 from collections.abc import Sequence
 
