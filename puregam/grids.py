@@ -119,9 +119,10 @@ class Layout:
 
     def moments(self, positions: Floats, weights: Floats) -> Floats:
         "The grids' Gram matrices as blocks of moments, end to end."
-        moments = np.zeros(self.moment_starts[-1])
+        starts = self.moment_starts
+        moments = np.zeros(starts[-1])
         for span, (axes, shapes, _, order) in self._runs:
-            loops.add_moments(positions, axes, shapes, self.moment_starts[span], order, weights, moments)
+            loops.add_moments(positions, axes, shapes, starts[span], order, weights, moments)
         return moments
 
     def split(self, tables: Floats) -> list[Floats]:

@@ -49,9 +49,8 @@ class Projection:
         lower = lower_order_tables(gram.shape)
         weighted = gram @ lower
         squares = np.einsum("ij,ij->j", lower, weighted)
-        scale = (squares > 0) / np.sqrt(
-            squares + 1e-300
-        )  # at unit length, a rare level is not taken for rounding error
+        # At unit length, a rare level is not taken for rounding error.
+        scale = (squares > 0) / np.sqrt(squares + 1e-300)
         self.orthonormal, _ = orthonormalise(lower * scale, weighted * scale, 1e-11)
         self.weighted, self.order = gram @ self.orthonormal, len(gram.shape)
 

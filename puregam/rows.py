@@ -23,10 +23,12 @@ from .runtime import Floats, Ints, Workers, row_blocks
 class Block:
     "Some rows that are in memory."
 
-    def __init__(self, values: Sequence[Floats], target: Floats, weights: Floats, offset: Floats, span: slice) -> None:
+    def __init__(
+        self, values: Sequence[Floats], target: Floats, weights: Floats, offset: Floats, span: slice, keeps: bool
+    ) -> None:
         self.values, self.span = values, span  # the columns are those of all the rows
         self.target, self.weights, self.offset = target[span], weights[span], offset[:, span]
-        self.keeps = True
+        self.keeps = keeps
         self.forget()
 
     def forget(self) -> None:
@@ -139,9 +141,8 @@ class Rows(Source):
         self.values, self.target, self.weights = values, target, weights
         self.offset = np.zeros((1, len(target))) if offset is None else offset
         spans = row_blocks(len(target), len(values))
-        self.blocks = [Block(values, target, weights, self.offset, span) for span in spans]
-        for block in self.blocks:
-            block.keeps = keeps and len(target) <= MOST_KEPT_ROWS
+        keeps = keeps and len(target) <= MOST_KEPT_ROWS
+        self.blocks = [Block(values, target, weights, self.offset, span, keeps) for span in spans]
 
     def _visit(self, visit: Callable[[Block], Total], block: Block) -> Total:
         found = visit(block)
